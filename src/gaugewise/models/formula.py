@@ -1,0 +1,222 @@
+"""A model's estimate as a small immutable expression, which can be evaluated and printed.
+
+    depth = Column("stage_m") - 0.12
+    discharge = 3.1 * call("max", depth, 0.0) ** 1.6
+
+Nodes compare by identity. Using one node twice is cheap: it is evaluated and printed once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Operand: TypeAlias = "Expression | float"
+
+OPERATORS: dict[str, Callable[..., np.ndarray]] = {
+    "+": lambda *terms: reduce(np.add, terms),
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "**": np.power,
+    "negative": np.negative,
+}
+FUNCTIONS: dict[str, Callable[..., np.ndarray]] = {
+    "exp": np.exp,
+    "log": np.log,
+    "sin": np.sin,
+    "cos": np.cos,
+    "sqrt": np.sqrt,
+    "abs": np.abs,
+    "tanh": np.tanh,
+    "min": lambda *values: reduce(np.minimum, values),
+    "max": lambda *values: reduce(np.maximum, values),
+}
+
+
+class Expression:
+    """Base of all nodes. Arithmetic on expressions and numbers builds a larger expression."""
+
+    __array_ufunc__ = None  # so that `numpy_float * expression` comes here too
+
+    def children(self) -> tuple[Expression, ...]:
+        return ()
+
+    def __add__(self, other: Operand) -> Expression:
+        return total([self, other])
+
+    def __radd__(self, other: Operand) -> Expression:
+        return total([other, self])
+
+    def __sub__(self, other: Operand) -> Expression:
+        return _operation("-", self, other)
+
+    def __rsub__(self, other: Operand) -> Expression:
+        return _operation("-", other, self)
+
+    def __mul__(self, other: Operand) -> Expression:
+        return _operation("*", self, other)
+
+    def __rmul__(self, other: Operand) -> Expression:
+        return _operation("*", other, self)
+
+    def __truediv__(self, other: Operand) -> Expression:
+        return _operation("/", self, other)
+
+    def __rtruediv__(self, other: Operand) -> Expression:
+        return _operation("/", other, self)
+
+    def __pow__(self, other: Operand) -> Expression:
+        return _operation("**", self, other)
+
+    def __rpow__(self, other: Operand) -> Expression:
+        return _operation("**", other, self)
+
+    def __neg__(self) -> Expression:
+        return _operation("negative", self)
+
+
+@dataclass(frozen=True, eq=False)
+class Number(Expression):
+    value: float
+
+
+@dataclass(frozen=True, eq=False)
+class Column(Expression):
+    """One of the user's inputs, in its own units. A lag is a column too: `stage_m@1`."""
+
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Operation(Expression):
+    """A key of OPERATORS or FUNCTIONS, applied. `+`, `min` and `max` take many operands."""
+
+    operator: str
+    operands: tuple[Expression, ...]
+
+    def children(self) -> tuple[Expression, ...]:
+        return self.operands
+
+
+@dataclass(frozen=True, eq=False)
+class Choice(Expression):
+    """`then` where value <= limit, else `otherwise`."""
+
+    value: Expression
+    limit: Expression
+    then: Expression
+    otherwise: Expression
+
+    def children(self) -> tuple[Expression, ...]:
+        return self.value, self.limit, self.then, self.otherwise
+
+
+@dataclass(frozen=True, eq=False)
+class Named(Expression):
+    """An intermediate value that is printed on a line of its own, with an optional remark."""
+
+    name: str
+    value: Expression
+    remark: str = ""
+
+    def children(self) -> tuple[Expression, ...]:
+        return (self.value,)
+
+
+def as_expression(value: Operand) -> Expression:
+    return value if isinstance(value, Expression) else Number(float(value))
+
+
+def call(function: str, *arguments: Operand) -> Expression:
+    """Apply one of FUNCTIONS. `log` is the natural logarithm and angles are in radians."""
+    if function not in FUNCTIONS:
+        raise ValueError(f"a formula cannot use {function!r}; it knows {', '.join(FUNCTIONS)}")
+    if function in ("min", "max") and len(arguments) == 1:
+        return as_expression(arguments[0])
+    return _operation(function, *arguments)
+
+
+def if_at_most(value: Operand, limit: Operand, *, then: Operand, otherwise: Operand) -> Expression:
+    return Choice(*map(as_expression, (value, limit, then, otherwise)))
+
+
+def total(terms: Iterable[Operand]) -> Expression:
+    """The sum of the terms, added from the left. Zeros are left out."""
+    kept = [term for term in map(as_expression, terms) if not _equals(term, 0.0)]
+    if len(kept) < 2:
+        return kept[0] if kept else Number(0.0)
+    if isinstance(kept[0], Operation) and kept[0].operator == "+":
+        kept[:1] = kept[0].operands
+    return Operation("+", tuple(kept))
+
+
+def weighted_sum(
+    intercept: float, weights: Iterable[float], terms: Iterable[Expression]
+) -> Expression:
+    """intercept + sum of weight * term, without the terms whose weight is zero."""
+    pairs = zip(weights, terms, strict=True)
+    return total([intercept, *(float(weight) * term for weight, term in pairs if weight != 0)])
+
+
+def walk(expression: Expression) -> Iterator[Expression]:
+    """Every distinct node once, each after the nodes it is made of."""
+    seen: set[Expression] = set()
+    stack = [(expression, False)]
+    while stack:
+        node, ready = stack.pop()
+        if ready:
+            yield node
+        elif node not in seen:
+            seen.add(node)
+            stack.append((node, True))
+            stack.extend((child, False) for child in reversed(node.children()))
+
+
+def columns(expression: Expression) -> list[str]:
+    """The names of the columns used, in order of first use."""
+    return list(dict.fromkeys(node.name for node in walk(expression) if isinstance(node, Column)))
+
+
+def evaluate(expression: Expression, table: Mapping[str, ArrayLike]) -> np.ndarray:
+    """The expression's value for each row of `table`, which maps column names to values."""
+    values: dict[Expression, np.ndarray] = {}
+    with np.errstate(all="ignore"):  # the branch a Choice does not take may be undefined
+        for node in walk(expression):
+            values[node] = _value(node, [values[child] for child in node.children()], table)
+    rows = np.broadcast_shapes(*(np.shape(table[name]) for name in table))
+    return np.broadcast_to(values[expression], rows).copy()
+
+
+def _value(node: Expression, parts: list[np.ndarray], table: Mapping[str, ArrayLike]) -> np.ndarray:
+    match node:
+        case Number(value):
+            return np.asarray(value)
+        case Column(name):
+            return np.asarray(table[name], dtype=float)
+        case Operation(operator):
+            return (OPERATORS | FUNCTIONS)[operator](*parts)
+        case Choice():
+            return np.where(parts[0] <= parts[1], parts[2], parts[3])
+    return parts[0]
+
+
+def _equals(node: Expression, value: float) -> bool:
+    return isinstance(node, Number) and node.value == value
+
+
+def _operation(operator: str, *operands: Operand) -> Expression:
+    """Build an Operation, leaving out steps that change nothing, such as `* 1`."""
+    parts = tuple(map(as_expression, operands))
+    if operator == "*" and _equals(parts[0], 1.0):
+        return parts[1]
+    if operator in ("*", "/", "**") and _equals(parts[1], 1.0):
+        return parts[0]
+    if operator == "-" and _equals(parts[1], 0.0):
+        return parts[0]
+    return Operation(operator, parts)
