@@ -1,0 +1,46 @@
+"""Files in, DataFrames out.
+
+A table is a DataFrame in the file's row order, indexed by `time` (NaT where the cell was blank)
+or, if it has no time column, by `row` counting from 1. Measurements are floats with NaN for gaps.
+"""
+
+from gaugewise.tables.clock import in_time_order, in_zone, is_regular, time_step
+from gaugewise.tables.columns import (
+    bounds,
+    find_column,
+    measured_columns,
+    numbers,
+    readable_name,
+)
+from gaugewise.tables.frames import as_table
+from gaugewise.tables.pairing import match_times, pair, pairing_note, resample
+from gaugewise.tables.provenance import reading_notes, source_name, sources, with_notes
+from gaugewise.tables.reader import read_table
+from gaugewise.tables.reshaping import one_site, site_column, widen
+from gaugewise.tables.writing import csv_bytes
+
+__all__ = [
+    "as_table",
+    "bounds",
+    "csv_bytes",
+    "find_column",
+    "in_time_order",
+    "in_zone",
+    "is_regular",
+    "match_times",
+    "measured_columns",
+    "numbers",
+    "one_site",
+    "pair",
+    "pairing_note",
+    "read_table",
+    "readable_name",
+    "reading_notes",
+    "resample",
+    "site_column",
+    "source_name",
+    "sources",
+    "time_step",
+    "widen",
+    "with_notes",
+]

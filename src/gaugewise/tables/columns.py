@@ -1,0 +1,155 @@
+"""Finding a table's columns, and telling measurements from bookkeeping."""
+
+import difflib
+import re
+import unicodedata
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gaugewise.errors import GaugewiseError
+from gaugewise.tables.provenance import listed, source_name
+
+Floats = NDArray[np.float64]
+
+# A censored cell is NaN in its own column and its limit is in a companion named with one of these
+# endings. So it survives any slicing, and no code can take the limit for a measurement.
+BELOW = " [below]"
+ABOVE = " [above]"
+# Minutes east of UTC on the file's own clock, present only where that changes from row to row.
+CLOCK_OFFSET = "[clock offset]"
+
+_LABEL_ENDINGS = (
+    r"id|identifier|no|nr|nu|num|number|code|cd|pcode|flags?|fg|qual|qualifiers?|quality|qa|qc|qaqc"
+    r"|status|grade|approval|remarks?|rmk|sym|symbol|serial|comments?"
+)
+_LABELS = re.compile(
+    rf"(.* )?({_LABEL_ENDINGS})|(flag|qual|qc|qa|qf|state of|unnamed) .*"
+    r"|site|station|gauge|gage|well|location|param|parameter|record|rec|rn|row|index|run|sample"
+    r"|event|scan|seq|line|year|yr|yyyy|water year|month|mon|day|dd|doy|jday|julian day|hour|hr|hh"
+    r"|minute|second|sec|ms|time fract sec|(.* )?(latitude|longitude)|lat|lon|easting|northing|"
+)
+
+
+def folded(name: object) -> str:
+    """A name without the differences people do not see: case, spacing, µ against μ."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+
+
+def words(name: object) -> str:
+    """A name as lower-case words: `Activity_StartDate` gives `activity start date`."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", str(name))
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def is_companion(name: object) -> bool:
+    """Whether the column was added to carry censoring limits or clock offsets."""
+    return str(name).endswith((BELOW, ABOVE, CLOCK_OFFSET))
+
+
+def own_columns(table: pd.DataFrame) -> list[str]:
+    """The columns that the user knows of."""
+    return [name for name in table.columns if not is_companion(name)]
+
+
+def readable_name(table: pd.DataFrame, name: str) -> str:
+    """The readable name of a coded column (`discharge_cfs` for `01_00060`), else its own."""
+    column = find_column(table, name)
+    return str(table.attrs.get("readable", {}).get(column, column))
+
+
+def find_column(table: pd.DataFrame, name: str) -> str:
+    """The column that `name` means, whatever its case and spacing, raw or readable."""
+    if name in table.columns:
+        return name
+    known = [(str(column), column) for column in own_columns(table)]
+    aliases = [
+        (alias, column)
+        for alias, columns in table.attrs.get("aliases", {}).items()
+        for column in columns
+        if column in table.columns
+    ]
+    for spellings in (known, aliases):
+        matches = [column for spelling, column in spellings if folded(spelling) == folded(name)]
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise GaugewiseError(
+                f"{source_name(table)}: '{name}' could be any of {listed(matches)}; name one."
+            )
+    spelt = {folded(spelling): spelling for spelling, _ in known + aliases}
+    close = difflib.get_close_matches(folded(name), spelt, n=1)
+    close = close or [spelling for spelling in spelt if folded(name) in spelling]
+    hint = (
+        f"Did you mean '{spelt[close[0]]}'?"
+        if close
+        else f"Its columns are {listed([spelling for spelling, _ in known], 12)}."
+    )
+    raise GaugewiseError(f"{source_name(table)} has no column '{name}'. {hint}")
+
+
+def numbers(table: pd.DataFrame, name: str) -> Floats:
+    """A column as a new float array: NaN where the cell is missing or censored."""
+    column = find_column(table, name)
+    cells = table[column]
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    filled = cells.dropna()
+    if filled.empty:
+        return np.full(len(cells), np.nan)
+    raise GaugewiseError(
+        f"{source_name(table)}: column '{column}' holds text such as "
+        f"'{listed([str(filled.iloc[0])])}', not measurements."
+    )
+
+
+def bounds(table: pd.DataFrame, name: str) -> tuple[Floats, Floats]:
+    """The least and greatest value each cell may have.
+
+    They are equal where measured, (-inf, limit) or (limit, inf) where censored, NaN where missing.
+    """
+    column = find_column(table, name)
+    low = numbers(table, column)
+    high = low.copy()
+    unmeasured = np.isnan(low)
+    for ending, closed, opened, far in ((BELOW, high, low, -np.inf), (ABOVE, low, high, np.inf)):
+        if f"{column}{ending}" in table.columns:
+            limit = numbers(table, f"{column}{ending}")
+            censored = unmeasured & ~np.isnan(limit)
+            closed[censored], opened[censored] = limit[censored], far
+    return low, high
+
+
+def bounded_columns(name: str, low: Floats, high: Floats) -> dict[str, Floats]:
+    """The value column and companions that `bounds` would turn back into `low` and `high`."""
+    columns = {name: np.where(low == high, low, np.nan)}
+    for ending, closed, opened in ((BELOW, high, low), (ABOVE, low, high)):
+        censored = np.isinf(opened) & np.isfinite(closed)
+        if censored.any():
+            columns[name + ending] = np.where(censored, closed, np.nan)
+    return columns
+
+
+def is_label(name: object) -> bool:
+    """Whether the name is that of an identifier, a flag or a part of a date."""
+    return bool(_LABELS.fullmatch(words(name)))
+
+
+def measured_columns(table: pd.DataFrame) -> list[str]:
+    """The numeric columns that vary and are not identifiers, counters, flags or date parts."""
+    return [
+        name
+        for name in own_columns(table)
+        if table[name].dtype.kind in "fiu" and not is_label(name) and _is_signal(table, name)
+    ]
+
+
+def _is_signal(table: pd.DataFrame, name: str) -> bool:
+    low, high = bounds(table, name)
+    values = np.where(np.isinf(low), high, low)
+    values = values[~np.isnan(values)]
+    if len(values) == 0 or values.min() == values.max():
+        return False
+    is_counter = len(values) > 5 and values[0] % 1 == 0 and abs(values[1] - values[0]) == 1
+    return not (is_counter and (np.diff(values) == values[1] - values[0]).all())

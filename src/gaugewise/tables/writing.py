@@ -1,0 +1,92 @@
+"""The one CSV writer."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from gaugewise.tables.columns import ABOVE, BELOW, CLOCK_OFFSET, is_companion, numbers
+
+# A spreadsheet runs a cell that starts so; an apostrophe in front keeps it text. Text that already
+# has apostrophes in front gets one more, so that reading can always take exactly one away.
+FORMULA = r"'*(?:\s*[=+\-@]|[\t\r])"
+_SIGNED_NUMBER = r"[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """A frame as UTF-8 CSV that `read_table` reads back unchanged.
+
+    Times are ISO 8601, numbers keep full precision, censored cells are written as `<0.05`, and
+    text that a spreadsheet would run as a formula stays text. The index is written if it is named.
+    """
+    offsets = frame[CLOCK_OFFSET].to_numpy() if CLOCK_OFFSET in frame.columns else None
+    names: list[object] = []
+    columns = []
+    for level, name in enumerate(frame.index.names):
+        if name is not None:
+            names.append(name)
+            columns.append(_cells(pd.Series(frame.index.get_level_values(level)), offsets))
+    for position, name in enumerate(frame.columns):
+        if not is_companion(name):
+            cells = _cells(frame.iloc[:, position].reset_index(drop=True), None)
+            names.append(name)
+            columns.append(_with_limits(cells, frame, str(name)))
+    written = pd.DataFrame(dict(enumerate(columns)))
+    written.columns = pd.Index([_as_text(str(name)) for name in names])
+    return written.to_csv(index=False, lineterminator="\n").encode("utf-8", "replace")
+
+
+def _cells(column: pd.Series, offsets: np.ndarray | None) -> pd.Series:
+    if column.dtype.kind == "M":
+        return pd.Series(iso_times(pd.DatetimeIndex(column), offsets), dtype=object)
+    if column.dtype.kind in "fiu":
+        return column
+    return column.astype(object).map(_cell, na_action="ignore")
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, int | float | np.number):
+        return str(value)
+    return _as_text(value.isoformat() if hasattr(value, "isoformat") else str(value))
+
+
+def _as_text(text: str) -> str:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")  # a bare return would start a new row
+    runs = re.match(FORMULA, text) and not re.fullmatch(_SIGNED_NUMBER, text)
+    return f"'{text}" if runs else text
+
+
+def _with_limits(cells: pd.Series, frame: pd.DataFrame, name: str) -> pd.Series:
+    for ending, sign in ((BELOW, "<"), (ABOVE, ">")):
+        if name + ending in frame.columns:
+            limits = numbers(frame, name + ending)
+            censored = ~np.isnan(limits) & cells.isna().to_numpy()
+            cells = cells.astype(object)
+            cells[censored] = [f"{sign}{limit}" for limit in limits[censored].tolist()]
+    return cells
+
+
+def iso_times(times: pd.DatetimeIndex, offsets: np.ndarray | None = None) -> np.ndarray:
+    """ISO 8601 text, on the clock `offsets` minutes east of UTC if given; empty for NaT."""
+    clock = times.tz_localize(None).to_numpy(dtype="datetime64[us]")
+    endings: np.ndarray | str = ""
+    if times.tz is not None:
+        universal = times.to_numpy(dtype="datetime64[us]")
+        minutes = (clock - universal) / np.timedelta64(1, "m")
+        if offsets is not None:
+            minutes = np.where(np.isnan(offsets), minutes, offsets)
+        whole = np.nan_to_num(minutes).astype(int)
+        clock = universal + whole.astype("timedelta64[m]")
+        codes, distinct = pd.factorize(whole)
+        endings = np.array([offset_text(offset) for offset in distinct], dtype=str)[codes]
+    blank = np.isnat(clock)
+    has_fractions = (clock[~blank].view(np.int64) % 1_000_000).any()
+    text = np.datetime_as_string(clock, unit="us" if has_fractions else "s")
+    return np.where(blank, "", np.char.add(text, endings))
+
+
+def offset_text(minutes: int) -> str:
+    """`-05:00` for -300."""
+    return f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}"
