@@ -1,0 +1,3 @@
+from gaugewise.cli import main
+
+main(prog_name="gaugewise")

@@ -1,0 +1,1 @@
+"""Scores, splits, tuning, intervals and the domain of validity."""

@@ -1,0 +1,102 @@
+"""What a model family declares. The command line, tuner, store and report derive from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from gaugewise.arrays import Floats, Mask
+from gaugewise.storable import storable
+
+if TYPE_CHECKING:
+    from gaugewise.models.formula import Expression
+
+Settings = dict[str, Any]
+Effort = Literal["quick", "standard", "thorough"]
+
+FAMILIES: dict[str, type["Family"]] = {}
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Rows to fit and rows to estimate, unscaled. The answers stay with the tuner."""
+
+    x_train: Floats
+    y_train: Floats
+    x_test: Floats
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What every candidate made of one fold."""
+
+    estimates: Floats  # (candidates, test rows); NaN where a fit failed
+    converged: Mask  # (candidates,)
+
+
+class Family(RegressorMixin, BaseEstimator):
+    """A regressor that knows its own search. Subclasses write `_fit` and `_predict`.
+
+    Rows arrive in time order, or shuffled where they are independent. A family scales its own
+    inputs and target, so scaling is fitted inside every fold. Attributes ending in `_` are saved;
+    an iterative fit sets `converged_`. The tuner fills in `random_state` where there is one.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    # A fold with more training rows than this is thinned for tuning at standard effort.
+    tuning_rows: ClassVar[int] = 20_000
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if "name" in vars(cls):
+            FAMILIES[cls.name] = storable(cls.name)(cls)
+
+    @classmethod
+    def candidates(cls, rows: int, inputs: int, effort: Effort) -> list[Settings]:
+        """The settings worth trying on a table of this size; ties go to the earlier."""
+        return [{}]
+
+    @classmethod
+    def predict_candidates(
+        cls, candidates: Sequence[Settings], folds: Sequence[Fold]
+    ) -> list[Attempt]:
+        """Fit every candidate on every fold. Override this to share work between them."""
+        attempts = []
+        for fold in folds:
+            estimates = np.empty((len(candidates), len(fold.x_test)))
+            converged = np.empty(len(candidates), dtype=bool)
+            for row, settings in enumerate(candidates):
+                model = cls(**settings)
+                model._fit(fold.x_train, fold.y_train)
+                estimates[row] = model._predict(fold.x_test)
+                converged[row] = getattr(model, "converged_", True)
+            attempts.append(Attempt(estimates, converged))
+        return attempts
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        inputs, target = validate_data(self, X, y, dtype=np.float64, order="C", y_numeric=True)
+        self._fit(inputs, np.ascontiguousarray(target, dtype=np.float64))
+        return self
+
+    def predict(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return self._predict(validate_data(self, X, dtype=np.float64, order="C", reset=False))
+
+    def formula(self, inputs: Sequence["Expression"]) -> "Expression | None":
+        """The fitted model in terms of its inputs, scaling folded in; None if it has no formula."""
+        return None
+
+    def notes(self) -> list[str]:
+        """Sentences for the report about this fit, such as a subsample or an approximation."""
+        return []
+
+    def _fit(self, x: Floats, y: Floats) -> None:
+        raise NotImplementedError
+
+    def _predict(self, x: Floats) -> Floats:
+        raise NotImplementedError

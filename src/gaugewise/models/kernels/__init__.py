@@ -1,0 +1,1 @@
+"""Loops compiled by numba, and cached on disk after their first use."""

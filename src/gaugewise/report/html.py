@@ -1,0 +1,64 @@
+"""Turn a page into HTML."""
+
+import json
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+from plotly.offline import get_plotlyjs
+
+from gaugewise.report.page import Chart, Page, Table
+from gaugewise.results import Result
+from gaugewise.wording import cell
+
+MAX_TABLE_ROWS = 300
+
+
+def _table_view(table: Table) -> dict[str, Any]:
+    frame = table.frame.head(MAX_TABLE_ROWS)
+    if frame.index.name is not None:
+        frame = frame.reset_index(allow_duplicates=True)
+    return {
+        "columns": [str(column) for column in frame.columns],
+        "numeric": [is_numeric_dtype(kind) and not is_bool_dtype(kind) for kind in frame.dtypes],
+        "rows": [[cell(value) for value in row] for row in frame.itertuples(index=False)],
+        "highlight": list(table.highlight),
+        "links": {name: "./" + quote(path) for name, path in table.links.items()},
+        "hidden": len(table.frame) - len(frame),
+        "caption": table.caption,
+    }
+
+
+def _chart_view(chart: Chart) -> dict[str, Any]:
+    return {"name": chart.name, **json.loads(chart.figure.to_json())}
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("gaugewise.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+)
+_TEMPLATES.filters |= {
+    "kind": lambda block: type(block).__name__,
+    "table_view": _table_view,
+    "chart_view": _chart_view,
+}
+
+
+def render_page(page: Page, result: Result) -> str:
+    return _TEMPLATES.get_template("report.html").render(
+        page=page,
+        headline=result.headline(),
+        notes=result.notes,
+        sources={Path(path).name: digest for path, digest in result.sources.items()},
+        version=version("gaugewise"),
+        plotly=get_plotlyjs(),
+    )
+
+
+def render_fragment(result: Result) -> str:
+    summary = result.summary()
+    return _TEMPLATES.get_template("notebook.html").render(
+        headline=result.headline(), summary=None if summary is None else Table(summary)
+    )
