@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -129,6 +129,51 @@ class Named(Expression):
         return (self.value,)
 
 
+@dataclass(frozen=True, eq=False)
+class PerUnit(Expression):
+    """One number for each unit of a network or rule of a rule base. Used inside `Across`."""
+
+    name: str
+    values: tuple[float, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Across(Expression):
+    """The sum or the largest of `term` over the units. `term` holds at least one `PerUnit`."""
+
+    reduction: Literal["sum", "max"]
+    term: Expression
+
+    def children(self) -> tuple[Expression, ...]:
+        return (self.term,)
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """IF each input is its label THEN `output`. Membership peaks at the input's centre."""
+
+    labels: tuple[str, ...]
+    centres: tuple[float, ...]
+    output: Expression
+
+
+@dataclass(frozen=True, eq=False)
+class RuleBase(Expression):
+    """Fuzzy rules as people read them, with `value`, the same model arranged for computing."""
+
+    inputs: tuple[Expression, ...]
+    widths: tuple[float, ...]
+    rules: tuple[Rule, ...]
+    value: Expression
+
+    def children(self) -> tuple[Expression, ...]:
+        return (self.value,)
+
+
+def per_unit(name: str, values: Iterable[float]) -> PerUnit:
+    return PerUnit(name, tuple(map(float, values)))
+
+
 def as_expression(value: Operand) -> Expression:
     return value if isinstance(value, Expression) else Number(float(value))
 
@@ -190,19 +235,24 @@ def evaluate(expression: Expression, table: Mapping[str, ArrayLike]) -> np.ndarr
         for node in walk(expression):
             values[node] = _value(node, [values[child] for child in node.children()], table)
     rows = np.broadcast_shapes(*(np.shape(table[name]) for name in table))
-    return np.broadcast_to(values[expression], rows).copy()
+    return np.broadcast_to(values[expression][..., 0], rows).copy()
 
 
 def _value(node: Expression, parts: list[np.ndarray], table: Mapping[str, ArrayLike]) -> np.ndarray:
+    """The last axis runs over units, and has length one where a value is the same for all."""
     match node:
         case Number(value):
-            return np.asarray(value)
+            return np.array([value])
+        case PerUnit(_, values):
+            return np.array(values)
         case Column(name):
-            return np.asarray(table[name], dtype=float)
+            return np.asarray(table[name], dtype=float)[..., None]
         case Operation(operator):
             return (OPERATORS | FUNCTIONS)[operator](*parts)
         case Choice():
             return np.where(parts[0] <= parts[1], parts[2], parts[3])
+        case Across(reduction):
+            return (np.sum if reduction == "sum" else np.max)(parts[0], axis=-1, keepdims=True)
     return parts[0]
 
 

@@ -1,0 +1,179 @@
+"""Networks of Gaussian radial basis functions, with centres chosen among the training rows."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from gaugewise.arrays import Floats, Ints
+from gaugewise.models.blocks import by_blocks, normal_equations, spaced_rows
+from gaugewise.models.checks import check_setting, check_switch
+from gaugewise.models.family import Attempt, Effort, Family, Fold, Settings
+from gaugewise.models.formula import Across, Expression, call, per_unit, total, weighted_sum
+from gaugewise.models.kernels.selection import select
+from gaugewise.models.scaling import Scaler
+
+POOL = 256  # rows offered as centres
+
+
+class RBF(Family):
+    """y = b + a·x + Σ w_j exp(−‖z − c_j‖² / (2 spread²)), where z is x scaled.
+
+    spread: the Gaussians' deviation, in scaled units.
+    centres: the most Gaussians to use; each is the one that lowers the training error most.
+    ridge: a penalty on the squares of w; 0 is plain least squares.
+    linear: include a·x, so that beyond the centres the network follows a line, not a constant.
+    scaling: `standard`, `minmax`, `symmetric` or `none`.
+    """
+
+    name = "rbf"
+    title = "radial basis function network"
+    tuning_rows = 10_000
+
+    def __init__(
+        self,
+        *,
+        spread: float = 2.0,
+        centres: int = 32,
+        ridge: float = 0.0,
+        linear: bool = False,
+        scaling: str = "standard",
+    ) -> None:
+        self.spread = spread
+        self.centres = centres
+        self.ridge = ridge
+        self.linear = linear
+        self.scaling = scaling
+
+    @classmethod
+    def candidates(cls, rows: int, inputs: int, effort: Effort) -> list[Settings]:
+        spreads, ridges, sizes = {
+            "quick": ((1.0, 0.5), (0.01,), (8, 24)),
+            "standard": ((2.0, 1.0, 0.5, 0.25), (1.0, 0.03, 0.001), (4, 12, 40)),
+            "thorough": (
+                (2.8, 2.0, 1.4, 1.0, 0.7, 0.5, 0.35, 0.25, 0.12),
+                (1.0, 0.1, 0.01, 0.001, 1e-5),
+                (2, 4, 8, 16, 32, 64, 128),
+            ),
+        }[effort]
+        # Standardised rows lie about √inputs from their mean.
+        return [
+            {"spread": round(s * inputs**0.5, 2), "centres": size, "ridge": ridge, "linear": True}
+            for s in spreads
+            for ridge in ridges
+            for size in sizes
+            if size <= rows or size == sizes[0]
+        ]
+
+    @classmethod
+    def predict_candidates(
+        cls, candidates: Sequence[Settings], folds: Sequence[Fold]
+    ) -> list[Attempt]:
+        """One set of normal equations a spread; smaller networks lie on the way to larger."""
+        models = [cls(**settings)._checked() for settings in candidates]
+        attempts = []
+        for fold in folds:
+            estimates = []
+            for scaling, scaled_alike in groupby(models, lambda model: model.scaling):
+                pool = _Pool(fold.x_train, fold.y_train, scaling)
+                for spread, group in groupby(scaled_alike, lambda model: model.spread):
+                    weights = pool.weights(spread, list(group))
+                    estimates.append(pool.estimate(spread, weights, fold.x_test))
+            attempts.append(Attempt(np.vstack(estimates), np.ones(len(models), dtype=bool)))
+        return attempts
+
+    def _checked(self) -> "RBF":
+        check_setting(self, "spread", 1e-6)
+        check_setting(self, "centres", 1, POOL, whole=True)
+        check_setting(self, "ridge", 0)
+        check_switch(self, "linear")
+        return self
+
+    def _fit(self, x: Floats, y: Floats) -> None:
+        pool = _Pool(x, y, self._checked().scaling)
+        [weights] = pool.weights(self.spread, [self])
+        line, heights = np.split(weights, [1 + x.shape[1]])
+        self.centres_ = x[pool.rows[heights != 0]]
+        self.heights_ = heights[heights != 0]
+        self.widths_ = self.spread * pool.inputs.spread
+        self.weights_ = line[1:] / pool.inputs.spread
+        self.intercept_ = float(pool.mean + line[0] - self.weights_ @ pool.inputs.centre)
+
+    def _predict(self, x: Floats) -> Floats:
+        origin = self.centres_[:1].sum(axis=0)  # keeps the digits of inputs with a large offset
+        centres = (self.centres_ - origin) / self.widths_
+
+        def bumps(block: Floats) -> Floats:
+            return _gaussians((block - origin) / self.widths_, centres, 1.0) @ self.heights_
+
+        return self.intercept_ + x @ self.weights_ + by_blocks(bumps, x)
+
+    def formula(self, inputs: Sequence[Expression]) -> Expression:
+        line = weighted_sum(self.intercept_, self.weights_, inputs)
+        if len(self.heights_) == 0:
+            return line
+        distance = total(
+            ((value - per_unit("centre", centres)) / float(width)) ** 2
+            for value, centres, width in zip(inputs, self.centres_.T, self.widths_, strict=True)
+        )
+        bump = per_unit("height", self.heights_) * call("exp", -0.5 * distance)
+        return line + Across("sum", bump)
+
+
+def _gaussians(z: Floats, centres: Floats, spread: float) -> Floats:
+    exponent = cdist(z, centres, "sqeuclidean")
+    exponent *= -0.5 / spread / spread
+    # exp, and products of its results, are many times slower where they underflow.
+    return np.exp(np.maximum(exponent, -200, out=exponent), out=exponent)
+
+
+class _Pool:
+    """Training rows and the centres on offer. The basis is 1, the inputs, then the Gaussians."""
+
+    def __init__(self, x: Floats, y: Floats, scaling: str) -> None:
+        self.inputs, self.mean = Scaler.fit(x, scaling), y.mean()
+        self._z, self._y = self.inputs.scale(x), y - self.mean
+        self.rows = _offered(self._z)
+        self._centres = self._z[self.rows]
+
+    def _basis(self, z: Floats, spread: float) -> Floats:
+        return np.hstack([np.ones((len(z), 1)), z, _gaussians(z, self._centres, spread)])
+
+    def weights(self, spread: float, models: Sequence[RBF]) -> Floats:
+        """A row for each model: the weight of every basis function, zero where it is not used."""
+        gram, moments = normal_equations(lambda z: self._basis(z, spread), self._z, self._y)
+        forced = 1 + self._z.shape[1]
+        found = []
+        for (ridge, linear), group in groupby(models, lambda model: (model.ridge, model.linear)):
+            sizes = [int(model.centres) for model in group]
+            penalties = np.where(np.arange(len(gram)) < forced, 0.0, float(ridge))
+            offered = gram
+            if not linear:
+                offered = gram.copy()
+                offered[1:forced] = offered[:, 1:forced] = 0
+            chosen, path = select(offered, moments, penalties, forced, max(sizes))
+            line_terms = np.count_nonzero(chosen < forced)
+            for size in sizes:
+                found.append(np.zeros(len(gram)))
+                found[-1][chosen] = path[min(line_terms + size, len(path)) - 1]
+        return np.array(found)
+
+    def estimate(self, spread: float, weights: Floats, x: Floats) -> Floats:
+        z = self.inputs.scale(x)
+        return self.mean + by_blocks(lambda block: self._basis(block, spread) @ weights.T, z).T
+
+
+def _offered(z: Floats) -> Ints:
+    """Rows to choose centres from: half where rows are many, half as far apart as can be.
+
+    Floods and other rare conditions would be missed by a plain sample.
+    """
+    if len(z) <= POOL:
+        return np.arange(len(z))
+    rows = spaced_rows(len(z), POOL // 2).tolist()
+    distance = by_blocks(lambda block: cdist(block, z[rows], "sqeuclidean").min(axis=1), z)
+    while len(rows) < POOL and distance.max() > 0:
+        rows.append(int(distance.argmax()))
+        np.minimum(distance, cdist(z[rows[-1:]], z, "sqeuclidean")[0], out=distance)
+    return np.array(rows)
