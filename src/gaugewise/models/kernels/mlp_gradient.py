@@ -1,0 +1,108 @@
+"""Set up the compiled mini-batch loop, and run it in spells short enough for Ctrl-C."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gaugewise.arrays import Floats, Ints
+from gaugewise.models.kernels.lanes import aligned_zeros
+from gaugewise.models.kernels.mlp_descent import BLOCK, run_epochs
+from gaugewise.models.kernels.mlp_network import ACTIVATIONS, Lesson, Trained
+
+_WORK = 1_000_000_000  # rows × weights between returns to Python
+
+
+class Job(NamedTuple):
+    table: Floats  # the target, then the inputs
+    sizes: Ints
+    size: int
+    activation: int
+    absolute: bool
+    adadelta: bool
+    penalty: Floats  # gradient of the weight decay, for each unit of each weight
+    rate: float
+    batch: int
+    fitted_rows: int
+    patience: int
+
+
+class State(NamedTuple):
+    weights: Floats
+    best_weights: Floats
+    best_epoch: Ints
+    gradient: Floats  # of the latest batch
+    memory: Floats  # the optimiser's two moving averages
+    order: Ints
+    random: Ints
+    units: Floats
+    deltas: Floats
+    products: Floats
+    training_curve: Floats
+    validation_curve: Floats
+
+
+def train_by_gradient(
+    lesson: Lesson, start: Floats, *, adadelta: bool, rate: float, batch: int, seed: int
+) -> Trained:
+    job = make_job(lesson, adadelta=adadelta, rate=rate, batch=batch)
+    state = make_state(lesson, start, seed)
+    padded_rows = max(len(lesson.y), BLOCK) * max(1, BLOCK // job.batch)
+    spell = max(1, _WORK // (padded_rows * len(state.weights)))
+    done, stopped = 0, False
+    while done < lesson.epochs and not stopped:
+        done = run_epochs(job, state, done, min(done + spell, lesson.epochs))
+        stopped = done - 1 - int(state.best_epoch[0]) >= lesson.patience
+    validated = lesson.fitted_rows < len(lesson.y)
+    return Trained(
+        weights=(state.best_weights if validated else state.weights)[: job.size].astype(np.float64),
+        epoch=int(state.best_epoch[0]) + 1 if validated else done,
+        training_curve=state.training_curve[:done],
+        validation_curve=state.validation_curve[: done if validated else 0],
+        stopped=stopped,
+    )
+
+
+def make_job(lesson: Lesson, *, adadelta: bool, rate: float, batch: int) -> Job:
+    network = lesson.network
+    table = np.empty((len(lesson.y), network.sizes[0] + 1), np.float32)
+    table[:, 0], table[:, 1:] = lesson.y, lesson.x
+    return Job(
+        table=table,
+        sizes=np.array(network.sizes, dtype=np.int64),
+        size=network.size,
+        activation=ACTIVATIONS.index(network.activation),
+        absolute=lesson.absolute,
+        adadelta=adadelta,
+        penalty=_padded(network.penalised() * 2 * (lesson.weight_decay or 0) / lesson.fitted_rows),
+        rate=float(rate),
+        batch=int(batch),
+        fitted_rows=lesson.fitted_rows,
+        patience=lesson.patience,
+    )
+
+
+def make_state(lesson: Lesson, start: Floats, seed: int) -> State:
+    weights = _padded(start)
+    constants = np.cumsum(np.add(lesson.network.sizes[:-1], 1))
+    units = aligned_zeros((constants[-1] + 2) * BLOCK, np.float32)
+    units.reshape(-1, BLOCK)[constants] = 1.0
+    return State(
+        weights=weights,
+        best_weights=_padded(start),
+        best_epoch=np.zeros(1, np.int64),
+        gradient=aligned_zeros(len(weights), np.float32),
+        memory=aligned_zeros(2 * len(weights), np.float32),
+        order=np.arange(len(lesson.y), dtype=np.int64),
+        random=np.array([seed], np.uint64),
+        units=units,
+        deltas=aligned_zeros(len(units), np.float32),
+        products=aligned_zeros(16 * len(weights), np.float32),
+        training_curve=np.empty(lesson.epochs),
+        validation_curve=np.empty(lesson.epochs),
+    )
+
+
+def _padded(values: Floats) -> Floats:
+    padded = aligned_zeros(len(values) + -len(values) % 16, np.float32)
+    padded[: len(values)] = values
+    return padded

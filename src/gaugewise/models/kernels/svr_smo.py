@@ -1,0 +1,165 @@
+"""Sequential minimal optimisation of the SVR dual, eight rows an instruction.
+
+The dual is  min ½ βᵀKβ − yᵀβ + ε Σ|β|  with Σβ = 0 and |β| ≤ C. Pairs are chosen by the
+second-order rule of Fan, Chen and Lin (2005) and the stopping test is libsvm's, so from β = 0 this
+takes libsvm's steps. That matters for the sigmoid kernel, whose dual has many local minima.
+
+With residual r = y − Kβ, raising β_i gains r_i + rise_i and lowering it costs r_i + fall_i, where
+rise and fall are ±ε, or infinite at a bound. At the optimum no gain exceeds any cost.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from gaugewise.models.kernels.lanes import (
+    compiled,
+    filled,
+    inlined,
+    item,
+    largest,
+    load8,
+    store,
+    where,
+)
+
+WIDTH = 8
+_POSITIONS = np.arange(WIDTH, dtype=np.float64)
+_FLAT = 1e-12  # stands in for curvature that is zero or negative, as in libsvm
+
+
+@inlined
+def margins(beta: float, cost: float, epsilon: float) -> tuple[float, float]:
+    """The rise and fall of one coefficient."""
+    rise = epsilon if beta < 0 else -epsilon
+    fall = -epsilon if beta > 0 else epsilon
+    return (rise if beta < cost else -np.inf), (fall if beta > -cost else np.inf)
+
+
+@inlined
+def intercept(beta: np.ndarray, residual: np.ndarray, cost: float, epsilon: float) -> float:
+    """The mean over rows on the tube's edge, or with none the middle of what is allowed."""
+    edge, count, gain, loss = 0.0, 0, -np.inf, np.inf
+    for i in range(len(beta)):
+        rise, fall = margins(item(beta, i), cost, epsilon)
+        value = item(residual, i)
+        gain, loss = max(gain, value + rise), min(loss, value + fall)
+        free = rise == fall and item(beta, i) != 0
+        edge += value + rise if free else 0.0
+        count += free
+    return edge / count if count else (gain + loss) / 2
+
+
+@inlined
+def subtract_row(gram: np.ndarray, row: int, times: float, residual: np.ndarray) -> None:
+    width = gram.shape[1]
+    for k in range(0, width, WIDTH):
+        store(residual, k, load8(residual, k) - times * load8(gram, row * width + k))
+
+
+@compiled
+def subtract_rows(
+    gram: np.ndarray, rows: np.ndarray, changes: np.ndarray, residual: np.ndarray
+) -> None:
+    """Bring ``residual`` up to date after the coefficients of ``rows`` have changed."""
+    for k in range(len(rows)):
+        if changes[k] != 0:
+            subtract_row(gram, rows[k], changes[k], residual)
+
+
+@inlined
+def _last_best(best: Any, place: Any, rows: int) -> int:
+    """Of each lane's best, the row of the best of all; never padding, even after an overflow."""
+    return min(int(largest(where(best >= largest(best), place, 0.0))), rows - 1)
+
+
+@inlined
+def _move(
+    gram: np.ndarray, residual: np.ndarray, rise: np.ndarray, i: int, j: int, step: float
+) -> tuple[int, float]:
+    """Update residuals for a step from β_j to β_i; return the row that now gains most, and its gain."""
+    width = gram.shape[1]
+    position = load8(_POSITIONS, 0)
+    best, place = filled(position, -np.inf), position
+    for k in range(0, width, WIDTH):
+        change = load8(gram, i * width + k) - load8(gram, j * width + k)
+        value = load8(residual, k) - step * change
+        store(residual, k, value)
+        gain = value + load8(rise, k)
+        place = where(gain >= best, position, place)
+        best = where(gain > best, gain, best)
+        position = position + WIDTH
+    return _last_best(best, place, len(gram)), largest(best)
+
+
+@inlined
+def _partner(
+    gram: np.ndarray,
+    diagonal: np.ndarray,
+    residual: np.ndarray,
+    fall: np.ndarray,
+    i: int,
+    gain: float,
+) -> tuple[int, float]:
+    """The row whose pairing with ``i`` lowers the objective most, and the optimality gap."""
+    width = gram.shape[1]
+    position = load8(_POSITIONS, 0)
+    best, place, gap = filled(position, 0.0), position, filled(position, 0.0)
+    for k in range(0, width, WIDTH):
+        slope = gain - (load8(residual, k) + load8(fall, k))
+        slope = where(slope > 0.0, slope, 0.0)
+        curvature = item(diagonal, i) + load8(diagonal, k) - 2.0 * load8(gram, i * width + k)
+        drop = slope * slope / where(curvature > 0.0, curvature, _FLAT)
+        place = where(drop >= best, position, place)
+        best = where(drop > best, drop, best)
+        gap = where(slope > gap, slope, gap)
+        position = position + WIDTH
+    return _last_best(best, place, len(gram)), largest(gap)
+
+
+@compiled
+def descend(
+    gram: np.ndarray,
+    diagonal: np.ndarray,
+    costs: np.ndarray,
+    epsilons: np.ndarray,
+    betas: np.ndarray,
+    residuals: np.ndarray,
+    intercepts: np.ndarray,
+    gaps: np.ndarray,
+    tolerance: float,
+    most_steps: int,
+) -> None:
+    """Improve each problem's row of ``betas`` and ``residuals``, and fill in its intercept and gap.
+
+    The rows of ``gram`` (single precision) and ``residuals``, and ``diagonal``, are padded with
+    finite numbers to a multiple of ``WIDTH``.
+    """
+    rise, fall = np.empty(len(diagonal)), np.empty(len(diagonal))
+    for k in range(len(diagonal)):
+        rise[k], fall[k] = -np.inf, np.inf
+    for problem in range(len(costs)):
+        cost, epsilon = costs[problem], epsilons[problem]
+        beta, residual = betas[problem], residuals[problem]
+        for k in range(len(beta)):
+            rise[k], fall[k] = margins(beta[k], cost, epsilon)
+        i, j, step = np.intp(0), np.intp(0), 0.0
+        for taken in range(most_steps + 1):
+            i, gain = _move(gram, residual, rise, i, j, step)
+            j, gap = _partner(gram, diagonal, residual, fall, i, gain)
+            gaps[problem] = gap
+            if gap < tolerance or taken == most_steps:
+                break
+            curvature = diagonal[i] + diagonal[j] - 2.0 * gram[i, j]
+            ceiling = 0.0 if beta[i] < 0 else cost
+            floor = 0.0 if beta[j] > 0 else -cost
+            above, below = ceiling - beta[i], beta[j] - floor
+            step = (gain - residual[j] - fall[j]) / (curvature if curvature > 0 else _FLAT)
+            step = min(step, min(above, below))
+            # Rounding must not leave a coefficient a hair from its bound, where it would count as free.
+            reach = step + 1e-13 * cost
+            beta[i] = ceiling if reach >= above else beta[i] + step
+            beta[j] = floor if reach >= below else beta[j] - step
+            rise[i], fall[i] = margins(beta[i], cost, epsilon)
+            rise[j], fall[j] = margins(beta[j], cost, epsilon)
+        intercepts[problem] = intercept(beta, residual, cost, epsilon)

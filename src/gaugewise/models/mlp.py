@@ -1,0 +1,195 @@
+"""Multilayer perceptrons trained by Adam, ADADELTA or Levenberg–Marquardt."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gaugewise.arrays import Floats
+from gaugewise.errors import GaugewiseError
+from gaugewise.models.family import Effort, Family, Settings
+from gaugewise.models.formula import Expression, Named, call, weighted_sum
+from gaugewise.models.kernels import settings as check
+from gaugewise.models.kernels.mlp_gradient import train_by_gradient
+from gaugewise.models.kernels.mlp_marquardt import train_by_marquardt
+from gaugewise.models.kernels.mlp_network import ACTIVATIONS, Lesson, Network, Trained
+from gaugewise.models.kernels.thinning import informative_rows, thinning_note
+from gaugewise.models.scaling import Scaler
+
+MOST_WEIGHTS = {"adam": 100_000, "adadelta": 100_000, "lm": 3000}
+MOST_MARQUARDT_ROWS = 20_000
+_MOST_PRINTED_WEIGHTS = 500
+
+
+class MLP(Family):
+    """Hidden layers of `activation` units and a linear output; the mean of `networks` such fits.
+
+    The last `validation_share` of the rows is not fitted: the weights kept are those of the epoch
+    with the lowest loss there, and training ends `patience` epochs after it (None: never early).
+    With `refit`, training then starts again on all rows and runs for that many epochs.
+    `weight_decay` times the sum of squared weights is added to the summed loss; "auto" estimates
+    it from the data with solver "lm", and is zero otherwise. `learning_rate` is Adam's alone.
+
+    `loss_curve_` and `validation_curve_` hold the first network's mean loss in each epoch, on the
+    scaled target; `best_epoch_` counts from 1.
+    """
+
+    name = "mlp"
+    title = "Neural network (multilayer perceptron)"
+    tuning_rows = 5000
+
+    def __init__(
+        self,
+        *,
+        hidden: Sequence[int] | int = (8,),
+        activation: str = "tanh",
+        loss: str = "squared",
+        solver: str = "adam",
+        learning_rate: float = 0.01,
+        epochs: int = 500,
+        batch_size: int = 32,
+        patience: int | None = 50,
+        validation_share: float = 0.15,
+        refit: bool = False,
+        weight_decay: float | str = 0.0,
+        networks: int = 1,
+        scaling: str = "standard",
+        random_state: int | None = None,
+    ) -> None:
+        self.hidden = hidden
+        self.activation = activation
+        self.loss = loss
+        self.solver = solver
+        self.learning_rate = learning_rate
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.patience = patience
+        self.validation_share = validation_share
+        self.refit = refit
+        self.weight_decay = weight_decay
+        self.networks = networks
+        self.scaling = scaling
+        self.random_state = random_state
+
+    @classmethod
+    def candidates(cls, rows: int, inputs: int, effort: Effort) -> list[Settings]:
+        lm = {"solver": "lm", "weight_decay": "auto", "validation_share": 0.0, "epochs": 60}
+        return [{**lm, "hidden": (4,)}, {"hidden": (16,), "refit": True}]
+
+    def _fit(self, x: Floats, y: Floats) -> None:
+        self._check_settings(x.shape[1])
+        self.x_scaler_, self.y_scaler_ = Scaler.fit(x, self.scaling), Scaler.fit(y, self.scaling)
+        self.rows_given_ = len(y)
+        if self.solver == "lm":
+            kept = informative_rows(x, MOST_MARQUARDT_ROWS)
+            x, y = x[kept], y[kept]
+        self.rows_used_ = len(y)
+        held_back = max(1, round(self.validation_share * len(y))) if self.validation_share else 0
+        lesson = Lesson(
+            network=self._network(x.shape[1]),
+            x=self.x_scaler_.scale(x),
+            y=self.y_scaler_.scale(y),
+            fitted_rows=max(1, len(y) - held_back),
+            absolute=self.loss == "absolute",
+            weight_decay=None if self.weight_decay == "auto" else float(self.weight_decay),
+            epochs=int(self.epochs),
+            patience=int(self.patience or self.epochs),
+        )
+        random = np.random.default_rng(self.random_state)
+        runs = [self._train(lesson, random) for _ in range(self.networks)]
+        self.weights_ = np.array([run.weights for run in runs])
+        self.loss_curve_, self.validation_curve_ = runs[0].training_curve, runs[0].validation_curve
+        self.best_epoch_ = runs[0].epoch
+        self.converged_ = all(map(_converged, runs))
+
+    def _train(self, lesson: Lesson, random: np.random.Generator) -> Trained:
+        start, seed = lesson.network.initial_weights(random), int(random.integers(2**63))
+        run = self._run(lesson, start, seed)
+        if not self.refit or lesson.fitted_rows == len(lesson.y):
+            return run
+        again = replace(lesson, fitted_rows=len(lesson.y), epochs=run.epoch, patience=run.epoch)
+        return replace(run, weights=self._run(again, start, seed).weights)
+
+    def _run(self, lesson: Lesson, start: Floats, seed: int) -> Trained:
+        if self.solver == "lm":
+            return train_by_marquardt(lesson, start)
+        return train_by_gradient(
+            lesson,
+            start,
+            adadelta=self.solver == "adadelta",
+            rate=self.learning_rate,
+            batch=self.batch_size,
+            seed=seed,
+        )
+
+    def _predict(self, x: Floats) -> Floats:
+        network, scaled = self._network(x.shape[1]), self.x_scaler_.scale(x)
+        summed = sum((network.estimate(weights, scaled) for weights in self.weights_), np.zeros(1))
+        return self.y_scaler_.unscale(summed / len(self.weights_))
+
+    def notes(self) -> list[str]:
+        return thinning_note("The neural network", self.rows_used_, self.rows_given_)
+
+    def formula(self, inputs: Sequence[Expression]) -> Expression | None:
+        """A line for each hidden unit, unless there are too many weights to read."""
+        if self.weights_.size > _MOST_PRINTED_WEIGHTS:
+            return None
+        last_units: list[Expression] = []
+        outputs, named = [], 0
+        for weights in self.weights_:
+            *hidden, output = self._network(len(inputs)).layers(weights.copy())
+            hidden[0][:-1] /= self.x_scaler_.spread[:, None]
+            hidden[0][-1] -= self.x_scaler_.centre @ hidden[0][:-1]
+            units = list(inputs)
+            for layer in hidden:
+                sums = [weighted_sum(float(w[-1]), w[:-1], units) for w in layer.T]
+                units = [Named(f"unit_{k}", self._unit(s)) for k, s in enumerate(sums, named + 1)]
+                named += len(units)
+            last_units += units
+            outputs.append(output[:, 0] * self.y_scaler_.spread / len(self.weights_))
+        offset = float(self.y_scaler_.centre + sum(output[-1] for output in outputs))
+        return weighted_sum(offset, np.concatenate([w[:-1] for w in outputs]), last_units)
+
+    def _unit(self, summed: Expression) -> Expression:
+        if self.activation == "relu":
+            return call("max", summed, 0.0)
+        if self.activation == "tanh":
+            return call("tanh", summed)
+        return 0.5 + 0.5 * call("tanh", 0.5 * summed)  # logistic, with no exp to overflow
+
+    def _hidden(self) -> list[int]:
+        return np.atleast_1d(np.asarray(self.hidden, dtype=object)).tolist()
+
+    def _network(self, inputs: int) -> Network:
+        return Network((inputs, *map(int, self._hidden()), 1), self.activation)
+
+    def _check_settings(self, inputs: int) -> None:
+        check.one_of("mlp.activation", self.activation, ACTIVATIONS)
+        check.one_of("mlp.loss", self.loss, ("squared", "absolute"))
+        check.one_of("mlp.solver", self.solver, MOST_WEIGHTS)
+        check.number("mlp.learning_rate", self.learning_rate, above=0)
+        check.number("mlp.validation_share", self.validation_share, least=0, below=1)
+        check.whole("mlp.epochs", self.epochs, most=1_000_000)
+        check.whole("mlp.batch_size", self.batch_size, most=10**9)
+        check.whole("mlp.networks", self.networks, most=1000)
+        if self.patience is not None:
+            check.whole("mlp.patience", self.patience, most=1_000_000)
+        if self.weight_decay != "auto":
+            check.number("mlp.weight_decay", self.weight_decay, least=0)
+        for units in self._hidden() or [self.hidden]:
+            check.whole("Each layer of mlp.hidden", units, most=1000)
+        size, most = self._network(inputs).size, MOST_WEIGHTS[self.solver]
+        if size > most:
+            raise GaugewiseError(
+                f"mlp.hidden gives {size:,} weights and solver {self.solver} takes {most:,}; "
+                "use fewer units."
+            )
+
+
+def _converged(run: Trained) -> bool:
+    """Training stopped itself, or the last tenth of its epochs gained under 1% of the loss."""
+    curve = run.validation_curve if len(run.validation_curve) else run.training_curve
+    if not (np.isfinite(run.weights).all() and np.isfinite(curve).all()):
+        return False
+    earlier = curve[: int(0.9 * len(curve))]
+    return run.stopped or bool(len(earlier) and curve.min() >= 0.99 * earlier.min())
