@@ -8,7 +8,7 @@ Nodes compare by identity. Using one node twice is cheap: it is evaluated and pr
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import Literal, TypeAlias
@@ -119,7 +119,7 @@ class Choice(Expression):
 
 @dataclass(frozen=True, eq=False)
 class Named(Expression):
-    """An intermediate value that is printed on a line of its own, with an optional remark."""
+    """An intermediate value, printed on a line of its own. With no name it just has a remark."""
 
     name: str
     value: Expression
@@ -209,15 +209,15 @@ def weighted_sum(
     return total([intercept, *(float(weight) * term for weight, term in pairs if weight != 0)])
 
 
-def walk(expression: Expression) -> Iterator[Expression]:
-    """Every distinct node once, each after the nodes it is made of."""
+def walk(expression: Expression, done: Container[Expression] = ()) -> Iterator[Expression]:
+    """Every distinct node once, each after the nodes it is made of; none in or under `done`."""
     seen: set[Expression] = set()
     stack = [(expression, False)]
     while stack:
         node, ready = stack.pop()
         if ready:
             yield node
-        elif node not in seen:
+        elif node not in seen and node not in done:
             seen.add(node)
             stack.append((node, True))
             stack.extend((child, False) for child in reversed(node.children()))

@@ -168,7 +168,8 @@ class Fuzzy(Family):
             return lines[0]
         slopes, offsets = _log_strength_lines(self.centres_, self.widths_)
         score = _unit_lines("score", offsets, slopes, inputs)
-        strength = call("exp", score - Named("best_score", Across("max", score)))
+        best = Named("best_score", Across("max", score))
+        strength = Named("strength", call("exp", score - best))
         output = _unit_lines("output", self.intercepts_, self.weights_, inputs)
         used = self.varying_inputs()
         rules = tuple(
@@ -177,7 +178,7 @@ class Fuzzy(Family):
         )
         value = Across("sum", strength * output) / Across("sum", strength)
         widths = tuple(self.widths_[used].tolist())
-        return Named("rules", RuleBase(tuple(inputs[j] for j in used), widths, rules, value))
+        return Named("y", RuleBase(tuple(inputs[j] for j in used), widths, rules, value))
 
 
 def _unit_lines(
@@ -185,7 +186,7 @@ def _unit_lines(
 ) -> Expression:
     used = np.flatnonzero(weights.any(axis=0))
     terms = (per_unit(f"{name}_weight", weights[:, j]) * inputs[j] for j in used)
-    return total([per_unit(f"{name}_base", intercepts), *terms])
+    return Named(name, total([per_unit(f"{name}_base", intercepts + 0.0), *terms]))
 
 
 def _log_strength_lines(centres: Floats, widths: Floats) -> tuple[Floats, Floats]:

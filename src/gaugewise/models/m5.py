@@ -109,7 +109,7 @@ class M5(Family):
             else:
                 line = weighted_sum(self.intercepts_[node], self.weights_[node], inputs)
                 built[node] = Named("", line, count(int(self.rows_[node]), "row"))
-        return Named("tree", built[0])
+        return Named("y", built[0])
 
 
 class _Grown:
