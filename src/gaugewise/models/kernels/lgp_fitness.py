@@ -1,0 +1,244 @@
+"""Running a decoded program over many rows at once, and scoring it.
+
+Rows are held in chunks, in single precision, so that each step is one vectorised loop over data in
+the processor's nearest cache. `bank` has a row for each row of `values`, then a row for each term,
+then the chunks. A chunk is the root of the rows' weights, the weighted target, and the terminals.
+Chunk 0 holds probes beyond the training range; the others make up FOLDS consecutive blocks of rows.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from gaugewise.models.kernels.lgp_decoding import (
+    ADD,
+    COPY,
+    COS,
+    DIVIDE,
+    LOG,
+    MULTIPLY,
+    SQRT,
+    SUBTRACT,
+    inner,
+)
+
+FOLDS = 4
+PROBES = 64
+ALL_ROWS = FOLDS + 1  # `sums` holds the probes, each fold, all folds together, then scratch space
+CAUTION = 0.1  # the weight of the probes in a program's cost
+RESOLUTION = 1e-6  # of a sum of squares in single precision
+DISTINCT = 1e-4  # the share of a term's variation that the terms before it must leave unexplained
+
+F = np.float32
+vectorised = njit(
+    error_model="numpy",
+    fastmath={"reassoc", "contract", "nsz"},
+    no_cpython_wrapper=True,
+    no_cfunc_wrapper=True,
+)
+
+
+@vectorised
+def _apply(bank: np.ndarray, operation: int, out: int, a: int, b: int, width: int) -> None:
+    if operation == ADD:
+        for i in range(width):
+            bank[out, i] = bank[a, i] + bank[b, i]
+    elif operation == SUBTRACT:
+        for i in range(width):
+            bank[out, i] = bank[a, i] - bank[b, i]
+    elif operation == MULTIPLY:
+        for i in range(width):
+            bank[out, i] = bank[a, i] * bank[b, i]
+    elif operation == DIVIDE:
+        for i in range(width):
+            bank[out, i] = bank[a, i] / bank[b, i]
+    elif operation == COPY:
+        for i in range(width):
+            bank[out, i] = bank[a, i]
+    elif operation <= COS:
+        # The library's sine does not vectorise. Folded into a quarter turn either side of zero,
+        # six terms of Taylor's series are as exact as single precision.
+        phase = F(0.25 if operation == COS else 0.0)
+        for i in range(width):
+            turns = bank[a, i] * F(1 / math.tau) + phase
+            half_turns = np.rint(turns + turns)
+            x = (turns - F(0.5) * half_turns) * F(math.tau)
+            if np.int32(half_turns) & 1:
+                x = -x
+            s = x * x
+            tail = F(-1 / 5040) + s * (F(1 / 362880) + s * F(-1 / 39916800))
+            bank[out, i] = x + x * s * (F(-1 / 6) + s * (F(1 / 120) + s * tail))
+    elif operation == SQRT:
+        for i in range(width):
+            bank[out, i] = math.sqrt(abs(bank[a, i]))  # rounding may have crossed zero
+    else:
+        for i in range(width):
+            bank[out, i] = math.log(bank[a, i]) if operation == LOG else math.exp(bank[a, i])
+
+
+@vectorised
+def _add_products(
+    bank: np.ndarray, chunk: int, first: int, terms: int, width: int, sums: np.ndarray, block: int
+) -> None:
+    """Add one chunk to the lower triangle of the products of [weight, target, terms...].
+
+    Two rows meet four at a time, which takes far fewer loads than a product at a time.
+    """
+    for row in range(0, terms, 2):
+        u = first + row
+        for column in range(0, row + 4, 4):
+            c = first + column
+            a = c - 2 if column else chunk
+            ua = ub = uc = ud = va = vb = vc = vd = F(0)
+            for i in range(width):
+                x, y = bank[u, i], bank[u + 1, i]
+                ua += x * bank[a, i]
+                ub += x * bank[a + 1, i]
+                uc += x * bank[c, i]
+                ud += x * bank[c + 1, i]
+                va += y * bank[a, i]
+                vb += y * bank[a + 1, i]
+                vc += y * bank[c, i]
+                vd += y * bank[c + 1, i]
+            upper, lower = (ua, ub, uc, ud), (va, vb, vc, vd)
+            for k in range(4):
+                sums[block, row + 2, column + k] += upper[k]
+                sums[block, row + 3, column + k] += lower[k]
+
+
+@vectorised
+def run(
+    values: np.ndarray, terminals: int, end: int, bank: np.ndarray, chunks: int, sums: np.ndarray
+) -> int:
+    """Run the steps on every chunk and fill in each block's sums. Returns the number of terms."""
+    literal = len(values) - 1
+    first_term = len(values)
+    first_chunk = len(bank) - chunks * (terminals + 2)
+    origin = first_chunk - 1  # this row keeps each term's value at the median inputs
+    terms = 0
+    for row in range(terminals, end):
+        terms += values[row].term
+    for block in range(FOLDS + 1):
+        for row in range(2, terms + 2):
+            for column in range(row + 1):
+                sums[block, row, column] = 0.0
+
+    for number in range(chunks):
+        chunk = first_chunk + number * (terminals + 2)
+        width = bank.shape[1] if number else PROBES
+        term = 0
+        for row in range(terminals, end):
+            step = values[row]
+            a = step.left if step.left >= terminals else chunk + 2 + step.left
+            b = step.right if step.right >= terminals else chunk + 2 + step.right
+            if step.left < 0 or step.right < 0:
+                a, b = (literal, b) if step.left < 0 else (a, literal)
+                constant = F(step.constant)
+                for i in range(width):
+                    bank[literal, i] = constant
+            _apply(bank, step.operation, row, a, b, width)
+            if step.term:
+                if number == 0:
+                    bank[origin, term] = bank[row, 0]
+                centre = bank[origin, term]  # uncentred sums would lose their digits
+                for i in range(width):
+                    bank[first_term + term, i] = (bank[row, i] - centre) * bank[chunk, i]
+                term += 1
+        block = 1 + (number - 1) * FOLDS // (chunks - 1) if number else 0
+        _add_products(bank, chunk, first_term, terms, width, sums, block)
+    return terms
+
+
+@inner
+def resolved(values: np.ndarray, terminals: int, end: int, sums: np.ndarray) -> bool:
+    """Whether every term varies by more than rounding error, as x − (x − 3) does not."""
+    place = 2
+    for row in range(terminals, end):
+        step = values[row]
+        if step.term:
+            square = 0.0
+            for fold in range(1, FOLDS + 1):
+                square += sums[fold, place, place]
+            if math.sqrt(square) < RESOLUTION * (abs(step.low) + abs(step.high)):
+                return False
+            place += 1
+    return True
+
+
+@inner
+def _solve(sums: np.ndarray, size: int, left_out: int) -> float:
+    """Least squares without one fold (0: with all). Leaves the weights in the last row of `sums`.
+
+    The target has weight -1. Returns the least share of a term that the others before it miss.
+    """
+    work, out = ALL_ROWS + 1, sums.shape[1] - 1
+    for i in range(size):
+        for j in range(i + 1):
+            sums[work, i, j] = sums[ALL_ROWS, i, j] - (sums[left_out, i, j] if left_out else 0.0)
+        sums[work, i, i] += RESOLUTION * sums[ALL_ROWS, i, i]
+    for i in range(size):
+        sums[work, out, i] = sums[work, i, 1] if i else sums[work, 1, 0]
+    distinct = 1.0
+    for k in range(size):
+        if k == 1:
+            continue
+        share = sums[work, k, k] / sums[ALL_ROWS, k, k]
+        if not share >= distinct:
+            distinct = share if share > 0 else 0.0
+        inverse = sums[work, k, k] = 1 / sums[work, k, k]
+        for i in range(k + 1 if k else 2, size):
+            factor = sums[work, i, k] * inverse
+            sums[work, out, i] -= factor * sums[work, out, k]
+            for j in range(k + 1, i + 1):
+                sums[work, i, j] -= factor * sums[work, j, k]
+    for k in range(size - 1, -1, -1):
+        rest = sums[work, out, k]
+        for i in range(k + 1 if k else 2, size):
+            rest -= sums[work, i, k] * sums[work, out, i]
+        sums[work, out, k] = rest * sums[work, k, k]
+    sums[work, out, 1] = -1.0
+    return distinct
+
+
+@inner
+def _squared_error(sums: np.ndarray, size: int, block: int) -> float:
+    """Of the weights last solved for, on one block, plus what rounding may have hidden."""
+    work, out = ALL_ROWS + 1, sums.shape[1] - 1
+    total = 0.0
+    for i in range(size):
+        weight = sums[work, out, i]
+        part = weight * sums[block, i, i] * (1 + RESOLUTION)
+        for j in range(i):
+            part += 2 * sums[work, out, j] * sums[block, i, j]
+        total += weight * part
+    return total
+
+
+@inner
+def cost(sums: np.ndarray, terms: int, limit: float) -> tuple[float, float]:
+    """A program's cost, and the mean squared error within it. Infinite if it must pass `limit`.
+
+    The error is on each fold with weights fitted to the others, so a term that serves one flood or
+    one season counts against the program. The cost is its logarithm, plus a charge for straying
+    from a straight line at the probes. On that scale no charge can outweigh an exact fit.
+    """
+    size = terms + 2
+    for i in range(size):
+        for j in range(i + 1):
+            total = 0.0
+            for fold in range(1, FOLDS + 1):
+                total += sums[fold, i, j]
+            sums[ALL_ROWS, i, j] = total
+    error = charge = 0.0
+    for fold in range(FOLDS + 1):
+        distinct = _solve(sums, size, fold)
+        squared = _squared_error(sums, size, fold)
+        if fold:
+            error += squared
+            continue
+        charge = CAUTION * math.log(1 + squared)
+        at_best = math.log(_squared_error(sums, size, ALL_ROWS)) + charge
+        if not (distinct > DISTINCT and at_best < limit):
+            return np.inf, np.inf
+    return (math.log(error) + charge, error) if error > 0 else (np.inf, np.inf)

@@ -1,0 +1,214 @@
+"""Linear genetic programming: a formula evolved as a program for a small register machine."""
+
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+
+import numpy as np
+
+from gaugewise.arrays import Floats, Ints
+from gaugewise.errors import GaugewiseError
+from gaugewise.models.family import Effort, Family, Settings
+from gaugewise.models.formula import Expression
+from gaugewise.models.kernels.lgp_decoding import INSTRUCTION
+from gaugewise.models.kernels.lgp_evolution import Rules
+from gaugewise.models.kernels.lgp_fitness import FOLDS
+from gaugewise.models.lgp_algebra import as_formula
+from gaugewise.models.lgp_program import INSTRUCTIONS, Program
+from gaugewise.models.lgp_rows import Terminals, TrainingRows
+from gaugewise.models.lgp_search import (
+    Arena,
+    Finalist,
+    Run,
+    rounded,
+    trade_off,
+    with_fitted_constants,
+)
+
+JUDGING_ROWS = 32_768  # the runs' results are compared on all rows, up to this many
+ROWS_PER_TERM = 5
+EVALUATIONS_PER_RUN = 15_000
+EVALUATIONS_PER_TUNING = 10_000  # for so many, one more finalist has its constants fitted
+EFFORT = {"quick": 0.25, "standard": 1.0, "thorough": 5.0}
+
+_LIMITS = {
+    "evaluations": (Integral, 1, 10**12),
+    "runs": (Integral, 1, 100_000),
+    "population": (Integral, 2, 10_000),
+    "generations": (Integral, 1, 10**9),
+    "patience": (Integral, 1, 10**9),
+    "mutation_rate": (Real, 0, 1),
+    "crossover_rate": (Real, 0, 1),
+    "initial_length": (Integral, 1, 2048),
+    "max_length": (Integral, 1, 2048),
+    "max_terms": (Integral, 1, 64),
+    "max_symbols": (Integral, 4, 1000),
+    "length_penalty": (Real, 0, 1000),
+    "sample_rows": (Integral, 32, 10**9),
+}
+
+
+def standard_evaluations(rows: int) -> int:
+    """Few rows support only a short formula, soon found, and are cross-validated many times."""
+    return int(np.interp(rows, [150, 500, 2000], [6000, 45_000, 120_000]))
+
+
+class LGP(Family):
+    """Evolves formulas of every length, and keeps the one whose accuracy best repays its length.
+
+    Args:
+        functions: names, separated by spaces, out of add subtract multiply divide sin cos sqrt
+            log exp.
+        evaluations: programs to run, shared between the runs. None suits it to the rows.
+        runs: independent populations. None gives each about 15,000 evaluations.
+        population: programs in each.
+        generations: a run also ends after this many,
+        patience: or after this many without improvement.
+        mutation_rate, crossover_rate: the chance of each, for every child.
+        initial_length, max_length: instructions in a program, introns included.
+        max_terms: results of a program that are weighted by least squares and added up.
+        max_symbols: the longest formula allowed, counting inputs, numbers and operations.
+        length_penalty: multiplies the charge for each symbol; 0 chooses on error alone.
+        fit_constants: refine the best programs' constants by Levenberg–Marquardt.
+        sample_rows: rows that each run evolves on.
+
+    Attributes:
+        tradeoff_: rows of (symbols, cross-validated RMSE on the training rows), shortest first.
+        symbols_: the length that was chosen from them.
+        evaluations_: programs that were run; unsafe ones and unchanged copies do not count.
+    """
+
+    name = "lgp"
+    title = "Linear genetic programming"
+
+    def __init__(
+        self,
+        *,
+        functions: str = "add subtract multiply divide sin cos",
+        evaluations: int | None = None,
+        runs: int | None = None,
+        population: int = 100,
+        generations: int = 1000,
+        patience: int = 300,
+        mutation_rate: float = 0.9,
+        crossover_rate: float = 0.3,
+        initial_length: int = 8,
+        max_length: int = 40,
+        max_terms: int = 8,
+        max_symbols: int = 80,
+        length_penalty: float = 1.0,
+        fit_constants: bool = True,
+        sample_rows: int = 512,
+        random_state: int | None = 0,
+    ):
+        self.functions = functions
+        self.evaluations = evaluations
+        self.runs = runs
+        self.population = population
+        self.generations = generations
+        self.patience = patience
+        self.mutation_rate = mutation_rate
+        self.crossover_rate = crossover_rate
+        self.initial_length = initial_length
+        self.max_length = max_length
+        self.max_terms = max_terms
+        self.max_symbols = max_symbols
+        self.length_penalty = length_penalty
+        self.fit_constants = fit_constants
+        self.sample_rows = sample_rows
+        self.random_state = random_state
+
+    @classmethod
+    def candidates(cls, rows: int, inputs: int, effort: Effort) -> list[Settings]:
+        """Only one: each fit already chooses among formulas of every length."""
+        return [{"evaluations": int(EFFORT[effort] * standard_evaluations(rows))}]
+
+    def formula(self, inputs: Sequence[Expression]) -> Expression:
+        return as_formula(self.program_, inputs)
+
+    def notes(self) -> list[str]:
+        if self.rows_ <= JUDGING_ROWS:
+            return []
+        return [
+            f"The evolved formula was chosen on a sample of up to {JUDGING_ROWS:,} rows; "
+            f"its weights were then fitted to all {self.rows_:,}."
+        ]
+
+    def _predict(self, x: Floats) -> Floats:
+        return self.program_.predict(x)
+
+    def _fit(self, x: Floats, y: Floats) -> None:
+        self._check_limits()
+        operations = self._operations()
+        terminals = Terminals.fit(x)
+        self.rows_, self.evaluations_, self.symbols_ = len(y), 0, 1
+        self.tradeoff_ = np.array([[1.0, y.std()]])
+        program = Program.empty(terminals)
+        if len(y) >= FOLDS and len(terminals.columns) and np.ptp(y) > 1e-13 * np.abs(y).max():
+            rng = np.random.default_rng(self.random_state)
+            program = self._search(TrainingRows(x, y, terminals, rng), operations, rng)
+            self.tradeoff_[:, 1] *= y.std()
+        self.program_ = program.fitted_to(x, y)
+
+    def _search(self, rows: TrainingRows, operations: Ints, rng: np.random.Generator) -> Program:
+        # A term with a constant is some six symbols, so this is near the Bayesian information
+        # criterion. However many rows there are, a symbol must still buy 0.1% of the RMSE.
+        penalty = self.length_penalty * (0.002 + 1 / rows.independent_rows())
+        rules = self._rules(rows, penalty / 2)  # so that the trade-off reaches past the choice
+        judge = Arena(rows, rows.sample(JUDGING_ROWS, rng), rules)
+        evaluations = self.evaluations or standard_evaluations(len(rows.y))
+        runs = self.runs or math.ceil(evaluations / EVALUATIONS_PER_RUN)
+        front = [judge.judge(np.zeros(0, dtype=INSTRUCTION))]
+        for _ in range(runs):
+            arena = Arena(rows, rows.sample(self.sample_rows, rng), rules)
+            run = Run(arena, operations, rng, population=self.population, length=self.max_length)
+            self.evaluations_ += run.evolve(
+                evaluations=math.ceil(evaluations / runs),
+                generations=self.generations,
+                patience=self.patience,
+            )
+            front = trade_off(front + [judge.judge(rounded(each)) for each in run.survivors()])
+
+        def rank(finalist: Finalist) -> float:
+            return finalist.cost + penalty * finalist.symbols
+
+        if self.fit_constants:
+            sample, weights = rows.sample(min(2 * self.sample_rows, JUDGING_ROWS), rng)
+            data = (rows.x[sample], rows.y[sample], weights)
+            best = sorted(front, key=rank)[: math.ceil(evaluations / EVALUATIONS_PER_TUNING)]
+            front = trade_off(front + [with_fitted_constants(each, judge, *data) for each in best])
+        chosen = min(front, key=rank)
+        self.symbols_ = chosen.symbols
+        self.tradeoff_ = np.array([(each.symbols, math.sqrt(each.error)) for each in front])
+        return judge.program(chosen.instructions)
+
+    def _rules(self, rows: TrainingRows, penalty: float) -> Rules:
+        return Rules(
+            terminals=len(rows.terminals.columns),
+            max_terms=int(min(self.max_terms, max(1, len(rows.y) // ROWS_PER_TERM))),
+            max_symbols=int(self.max_symbols),
+            initial_length=int(min(self.initial_length, self.max_length)),
+            mutation_rate=float(self.mutation_rate),
+            crossover_rate=float(self.crossover_rate),
+            length_penalty=float(penalty),
+        )
+
+    def _operations(self) -> Ints:
+        names = str(self.functions).split()
+        if not names or not set(names) <= INSTRUCTIONS.keys():
+            raise GaugewiseError(
+                f"lgp.functions cannot be {self.functions!r}; "
+                f"give names separated by spaces, out of: {' '.join(INSTRUCTIONS)}."
+            )
+        return np.array([INSTRUCTIONS[name] for name in names], dtype=np.int64)
+
+    def _check_limits(self) -> None:
+        for setting, (kind, low, high) in _LIMITS.items():
+            value = getattr(self, setting)
+            if value is None and setting in ("evaluations", "runs"):
+                continue
+            if not (isinstance(value, kind) and low <= float(value) <= high):
+                number = "a whole number" if kind is Integral else "a number"
+                raise GaugewiseError(
+                    f"lgp.{setting} must be {number} from {low:,} to {high:,}, not {value!r}."
+                )

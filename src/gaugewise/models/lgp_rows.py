@@ -1,0 +1,148 @@
+"""The training rows as evolved programs see them: terminals, samples, probes and chunks."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gaugewise.arrays import Floats, Ints
+from gaugewise.models.kernels.lgp_fitness import ALL_ROWS, FOLDS, PROBES
+from gaugewise.models.scaling import Scaler
+from gaugewise.storable import storable
+
+WIDEST_CHUNK = 256  # rows; a whole program's values then fit in a 32 kB cache
+LANES = 64  # rows that one pass of a vectorised loop takes
+
+
+def significant(values: ArrayLike, digits: int) -> Floats:
+    return np.array([float(f"{value:.{digits}g}") for value in np.atleast_1d(values)])
+
+
+@storable("lgp-terminals")
+@dataclass(frozen=True, eq=False)
+class Terminals:
+    """What programs read: (input[column] − shift) / scale.
+
+    Each input that varies comes twice: as it is, for ratios and powers, and about its median, for
+    departures from the usual. Scales are powers of ten, so that printed numbers stay short.
+    """
+
+    columns: Ints
+    shifts: Floats
+    scales: Floats
+
+    @classmethod
+    def fit(cls, x: Floats) -> Self:
+        columns = np.flatnonzero(np.ptp(x, axis=0) > 1e-13 * np.abs(x).max(axis=0))
+        varying = x[:, columns]
+        sizes = np.concatenate([np.abs(varying).mean(axis=0), np.ptp(varying, axis=0) / 3])
+        scales = 10.0 ** np.floor(np.log10(sizes) + 0.3)
+        step = scales[len(columns) :] / 10
+        centres = significant(np.round(np.median(varying, axis=0) / step) * step, 15)
+        shifts = np.concatenate([np.zeros(len(columns)), centres])
+        return cls(np.tile(columns, 2), shifts, scales)
+
+    def read(self, x: Floats) -> Floats:
+        """One row for each terminal."""
+        return (x.T[self.columns] - self.shifts[:, None]) / self.scales[:, None]
+
+
+def safe_range(x: Floats) -> Floats:
+    """The lowest and highest inputs for which a formula must be proved free of poles.
+
+    The training range is doubled about the median. An input that never crossed zero is taken no
+    more than half way towards it, or no formula could divide by a flow.
+    """
+    low, middle, high = x.min(axis=0), np.median(x, axis=0), x.max(axis=0)
+    lower, upper = 2 * low - middle, 2 * high - middle
+    lower = np.where(low >= 0, np.maximum(lower, low / 2), lower)
+    upper = np.where(high <= 0, np.minimum(upper, high / 2), upper)
+    return np.array([lower, upper])
+
+
+class TrainingRows:
+    """Rows with the target standardised, and a straight line through them for reference."""
+
+    def __init__(self, x: Floats, y: Floats, terminals: Terminals, rng: np.random.Generator):
+        self.terminals = terminals
+        self.x, self.y = x, (y - y.mean()) / y.std()
+        self.range = safe_range(x)
+        scaler = Scaler.fit(x)
+        z = scaler.scale(x)
+        slopes = np.linalg.solve(z.T @ z + 1e-4 * len(z) * np.eye(z.shape[1]), z.T @ self.y)
+        self.residuals = self.y - z @ slopes
+        self.probes = self._probes(z, rng)
+        self.probe_line = scaler.scale(self.probes) @ slopes
+        # Floods are few and decide the error, so samples favour unusual rows and reweight them.
+        shares = [np.ones(len(y)), (z**2).sum(axis=1), self.residuals**2 + 1e-12]
+        self.chances = sum(share / share.sum() for share in shares) / len(shares)
+
+    def _probes(self, z: Floats, rng: np.random.Generator) -> Floats:
+        """The median row, then extreme rows pushed further out, within the safe range."""
+        middle = np.median(self.x, axis=0)
+        column = rng.choice(self.terminals.columns, PROBES)
+        side = np.arange(PROBES) % 2
+        rows = np.array([z.argmin(axis=0), z.argmax(axis=0)])[side, column]
+        probes = middle + (self.x[rows] - middle) * rng.uniform(1, 1.5, (PROBES, len(middle)))
+        # The second half are ordinary rows with one extreme input.
+        mixed = np.arange(PROBES // 2, PROBES)
+        extremes = probes[mixed, column[mixed]]
+        probes[mixed] = self.x[rng.integers(len(z), size=len(mixed))]
+        probes[mixed, column[mixed]] = extremes
+        probes[0] = middle
+        return np.clip(probes, *self.range)
+
+    def independent_rows(self) -> float:
+        """n (1 − ρ) / (1 + ρ), for residuals with lag-one correlation ρ; at least 100."""
+        r, n = self.residuals, len(self.y)
+        rho = np.clip(r[1:] @ r[:-1] / (r @ r + 1e-30), 0.0, 1.0)
+        return float(max(n * (1 - rho) / (1 + rho), min(n, 100)))
+
+    def sample(self, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+        """Up to `size` rows in order, with weights that add up to one and undo the favouring."""
+        if len(self.y) <= size:
+            return np.arange(len(self.y)), np.full(len(self.y), 1 / len(self.y))
+        marks = (np.arange(size) + rng.random()) / size
+        drawn = np.searchsorted(np.cumsum(self.chances)[:-1], marks)
+        rows = np.unique(drawn)
+        weights = 1 / np.minimum(size * self.chances[rows], 1.0)
+        return rows, weights / weights.sum()
+
+    def pack(self, rows: Ints, weights: Floats) -> Floats:
+        """Probes, then the rows in FOLDS blocks, as (chunk, weight + target + terminals, row).
+
+        Spare places repeat a real row at zero weight, so every program is defined there too.
+        """
+        per_fold = -(-len(rows) // FOLDS)
+        chunks = -(-per_fold // WIDEST_CHUNK)
+        width = -(-per_fold // (chunks * LANES)) * LANES
+        table = self._columns(self.x[rows], self.y[rows], weights)
+        spare = table[:, :1] * (np.arange(len(table)) > 1)[:, None]
+        packed = np.tile(spare.astype(np.float32), (1, (1 + FOLDS * chunks) * width))
+        even = np.full(PROBES, 1 / PROBES)
+        packed[:, :PROBES] = self._columns(self.probes, self.probe_line, even)
+        for fold, block in enumerate(np.array_split(table, FOLDS, axis=1)):
+            start = (1 + fold * chunks) * width
+            packed[:, start : start + block.shape[1]] = block
+        return packed.reshape(len(table), -1, width).transpose(1, 0, 2)
+
+    def _columns(self, x: Floats, y: Floats, weights: Floats) -> Floats:
+        return np.vstack([np.sqrt(weights), np.sqrt(weights) * y, self.terminals.read(x)])
+
+
+def lay_out(chunks: Floats, *, values: int, max_terms: int) -> tuple[np.ndarray, Floats]:
+    """The `bank` and `sums` that kernels.lgp_fitness works in."""
+    count, height, width = chunks.shape
+    size = max_terms + 6  # products are taken in tiles, which overhang
+    scratch = values + size
+    memory = np.zeros((scratch + count * height) * width + 16, dtype=np.float32)
+    start = -memory.ctypes.data % 64 // 4  # loads that straddle cache lines cost double
+    bank = memory[start : start - 16 + len(memory)].reshape(-1, width)
+    bank[scratch:].reshape(chunks.shape)[:] = chunks
+    sums = np.zeros((ALL_ROWS + 2, size, size))
+    known = chunks[:, :2].astype(float)
+    products = known @ known.transpose(0, 2, 1)
+    sums[0, :2, :2] = products[0]
+    sums[1 : FOLDS + 1, :2, :2] = products[1:].reshape(FOLDS, -1, 2, 2).sum(axis=1)
+    return bank, sums

@@ -1,0 +1,153 @@
+"""Independent runs of evolution, and the trade-off between length and error that they leave."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import leastsq
+
+from gaugewise.arrays import Floats, Ints
+from gaugewise.models.kernels import lgp_decoding as code
+from gaugewise.models.kernels.lgp_evolution import MEMBER, Rules, assess, evolve
+from gaugewise.models.lgp_program import Program
+from gaugewise.models.lgp_rows import TrainingRows, lay_out, significant
+
+CONSTANT_DIGITS = 4
+ROWS_PER_CALL = 20_000_000  # rows times programs, about 0.05 s: Ctrl-C is seen between calls
+
+
+@dataclass(frozen=True, eq=False)
+class Finalist:
+    instructions: np.ndarray
+    symbols: int
+    cost: float
+    error: float
+
+
+class Arena:
+    """A sample of the training rows, laid out for running programs on."""
+
+    def __init__(self, rows: TrainingRows, sample: tuple[Ints, Floats], rules: Rules):
+        self.terminals = rows.terminals
+        chunks = rows.pack(*sample)
+        count = rules.terminals
+        self.values = np.zeros(count + rules.max_symbols + 1, dtype=code.VALUE)
+        self.values["low"][:count], self.values["high"][:count] = self.terminals.read(rows.range).T
+        self.values["symbols"] = 1
+        self.values["symbols"][:count] += self.terminals.shifts != 0
+        holders = np.arange(-code.REGISTERS, count)
+        bank, sums = lay_out(chunks, values=len(self.values), max_terms=rules.max_terms)
+        self.rules = rules._replace(chunks=len(chunks))
+        self.workspace = (self.rules, self.values, holders, bank, sums)
+        self.per_call = 1 + ROWS_PER_CALL // (len(chunks) * chunks.shape[2])
+
+    def judge(self, instructions: np.ndarray) -> Finalist:
+        """Score a program on these rows; its cost is infinite if it is not viable."""
+        member = self._assess(instructions)
+        return Finalist(instructions, int(member["symbols"]), member["cost"], member["error"])
+
+    def program(self, instructions: np.ndarray) -> Program:
+        return Program.from_values(self.terminals, self.values, self._assess(instructions)["end"])
+
+    def _assess(self, instructions: np.ndarray) -> np.void:
+        members = np.zeros(1, dtype=MEMBER)
+        members["length"] = len(instructions)
+        assess(instructions[None], members, 0, -1, np.inf, *self.workspace)
+        return members[0]
+
+
+class Run:
+    """One population, and the best program it has produced at each length."""
+
+    def __init__(
+        self,
+        arena: Arena,
+        operations: Ints,
+        rng: np.random.Generator,
+        *,
+        population: int,
+        length: int,
+    ):
+        self.arena, self.population, self.operations = arena, population, operations
+        places = population + arena.rules.max_symbols + 2
+        self.programs = np.zeros((places, length), dtype=code.INSTRUCTION)
+        self.members = np.zeros(places, dtype=MEMBER)
+        self.members["cost"] = self.members["rank"] = np.inf
+        self.state = rng.integers(2**63, size=1, dtype=np.uint64)
+
+    def evolve(self, *, evaluations: int, generations: int, patience: int) -> int:
+        """Breed until a limit is reached; returns how many programs were run.
+
+        A generation is as many births as the population has members.
+        """
+        evaluated = born = improved_at = 0
+        best = np.inf
+        while evaluated < evaluations:
+            last = min(generations * self.population, improved_at + patience * self.population)
+            if born >= last:
+                break
+            births = min(last - born, self.arena.per_call, 10 * self.population)
+            limits = (births, evaluations - evaluated, self.operations)
+            counts = evolve(self.state, self.programs, self.members, *limits, *self.arena.workspace)
+            born, evaluated = born + counts[0], evaluated + counts[1]
+            if (rank := self.members["rank"][: self.population].min()) < best - 1e-4:
+                best, improved_at = rank, born
+        return evaluated
+
+    def survivors(self) -> list[np.ndarray]:
+        """The programs that no shorter one matched, without their introns."""
+        first = self.population + 1
+        costs = self.members["cost"][first:]
+        places = first + 1 + np.flatnonzero(costs[1:] < np.minimum.accumulate(costs)[:-1])
+        programs = (self.programs[place, : self.members["length"][place]] for place in places)
+        return [program[program["effective"]] for program in programs]
+
+
+def trade_off(finalists: list[Finalist]) -> list[Finalist]:
+    """The viable finalists that beat every shorter one in both cost and error, shortest first."""
+    front: list[Finalist] = []
+    cost = error = np.inf
+    for finalist in sorted(finalists, key=lambda f: (f.symbols, f.cost)):
+        longer = not front or finalist.symbols > front[-1].symbols
+        if longer and finalist.cost < cost and finalist.error < error:
+            front.append(finalist)
+            cost, error = finalist.cost, finalist.error
+    return front
+
+
+def with_fitted_constants(
+    finalist: Finalist, arena: Arena, x: Floats, y: Floats, weights: Floats
+) -> Finalist:
+    """Levenberg–Marquardt on the constants, with the weights projected out; kept if it helps.
+
+    The result is judged like any other program, so it is proved free of poles again.
+    """
+    program = arena.program(finalist.instructions)
+    free = np.flatnonzero((program.left == code.CONSTANT) | (program.right == code.CONSTANT))
+    if not 0 < len(free) < len(y):
+        return finalist
+    root = np.sqrt(weights)
+
+    def residuals(values: Floats) -> Floats:
+        constants = program.constants.copy()
+        constants[free] = values
+        with np.errstate(all="ignore"):
+            terms = replace(program, constants=constants).term_values(x)
+        if not np.all(np.abs(terms) < code.LARGEST_VALUE):
+            return root * y
+        design = np.vstack([root, terms * root]).T
+        return root * y - design @ np.linalg.lstsq(design, root * y)[0]
+
+    best = leastsq(
+        residuals, program.constants[free], ftol=1e-4, maxfev=8 * (len(free) + 1), full_output=True
+    )[0]
+    instructions = finalist.instructions.copy()
+    instructions["constant"][free] = best
+    tuned = arena.judge(rounded(instructions))
+    return tuned if tuned.cost < finalist.cost else finalist
+
+
+def rounded(instructions: np.ndarray) -> np.ndarray:
+    """With constants short enough to read."""
+    result = instructions.copy()
+    result["constant"] = significant(instructions["constant"], CONSTANT_DIGITS)
+    return result
