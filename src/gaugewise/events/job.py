@@ -1,0 +1,259 @@
+"""From a record of rain, flow and tracer samples to a table of storms."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gaugewise import tables
+from gaugewise.errors import GaugewiseError
+from gaugewise.events import drivers, record
+from gaugewise.events.ensemble import ensemble_separation
+from gaugewise.events.grid import DAY
+from gaugewise.events.outcomes import PREVIOUS_STORM, SHARED_BOTTLE, STALE, Outcomes
+from gaugewise.events.record import Record
+from gaugewise.events.result import EventsResult
+from gaugewise.events.sampling import SampleTables, gather_tracer
+from gaugewise.events.separation import separate
+from gaugewise.events.storms import TOLERANCE, Storm, find_storms
+from gaugewise.events.table import event_table
+from gaugewise.events.tracers import Tracer
+from gaugewise.progress import Progress, silent
+from gaugewise.wording import count
+
+MOST_DRAWS = 1_000_000
+MOST_EVENTS = 200_000
+# How long after the rain a first response still belongs to the storm, whatever F did meanwhile.
+RESPONSE_TIME = DAY
+_SAMPLE_COLUMNS = ["time", "tracer", "event_start", "stream", "fraction", "uncertainty", "flag"]
+_ENSEMBLE_COLUMNS = ["tracer", "interval_h", "new_water_fraction", "standard_error", "n"]
+
+Span = str | float | timedelta
+
+
+def find_events(
+    table: pd.DataFrame,
+    *,
+    rain: str,
+    discharge: str | None = None,
+    stream_tracer: str | Sequence[str] = (),
+    rain_tracer: str | Sequence[str] = (),
+    precision: float | Sequence[float] | None = None,
+    inter_event: Span = "6h",
+    min_depth: float = 0.0,
+    stream_samples: pd.DataFrame | None = None,
+    rain_samples: pd.DataFrame | None = None,
+    sequential: bool | None = None,
+    interval_column: str | None = None,
+    rain_unit: str | None = None,
+    cumulative: bool | None = None,
+    discharge_unit: str | None = None,
+    area: float | None = None,
+    step: Span | None = None,
+    stamped: str | None = None,
+    unlisted: str | None = None,
+    before: str | Sequence[str] = (),
+    daily: str | Sequence[str] = (),
+    end_at_first_dip: bool = False,
+    monte_carlo: int = 0,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> EventsResult:
+    """Find the storms in a record and, given a tracer, the share of new water in each.
+
+    The options are those of `gaugewise events`. Time spans are text such as "90min", or hours.
+    `min_depth` is in mm and `area` in km². Give lists of columns, and of precisions, for several
+    tracers. `stream_samples` and `rain_samples` are tables of samples at their own times.
+    """
+    settings = {
+        name: value
+        for name, value in locals().items()
+        if name not in ("table", "stream_samples", "rain_samples", "progress")
+    }
+    _check_numbers(min_depth=min_depth, area=area, draws=monte_carlo)
+    pairs = _tracer_pairs(stream_tracer, rain_tracer, precision)
+    if not pairs and (stream_samples is not None or rain_samples is not None or monte_carlo):
+        raise GaugewiseError("Name the tracer's columns with --stream-tracer and --rain-tracer.")
+    table = record.timed_table(table)
+    where = SampleTables(
+        stream=table if stream_samples is None else record.timed_table(stream_samples),
+        rain=table if rain_samples is None else record.timed_table(rain_samples),
+        rain_is_own_file=rain_samples is not None,
+        sequential=sequential,
+        interval_column=interval_column,
+    )
+    files = (table, where.stream, where.rain)
+    notes = [note for file in files for note in tables.reading_notes(file)]
+
+    series = _read_record(table, settings, notes)
+    dry_steps = series.grid.steps_in(_span(inter_event, "--inter-event"))
+    storms = find_storms(series.rain, dry_steps=dry_steps)
+    if len(storms) > MOST_EVENTS:
+        raise GaugewiseError(
+            f"The record splits into {len(storms):,} events, and the limit is {MOST_EVENTS:,}. "
+            "Give a longer --inter-event."
+        )
+    tracers = _named_apart(
+        [
+            gather_tracer(where, series, storms, notes, stream=stream, rain=wet, precision=sd)
+            for stream, wet, sd in pairs
+        ]
+    )
+    wait_steps = 0 if end_at_first_dip else series.grid.steps_in(RESPONSE_TIME)
+    outcomes = [
+        _separate_all(series, storms, tracer, dry_steps, wait_steps, progress) for tracer in tracers
+    ]
+    known = _drivers(table, series, storms, tracers, settings, notes)
+    events = event_table(
+        series, storms, known, outcomes, dry_steps=dry_steps, draws=monte_carlo, seed=seed
+    )
+    listed = known["rain_mm"] >= min_depth - TOLERANCE
+    if not listed.all():
+        notes.append(f"Left out {count((~listed).sum(), 'event')} of under {min_depth:g} mm.")
+    samples = [outcome.samples(listed) for outcome in outcomes]
+    ensemble = [ensemble_separation(series.rain, tracer, series.grid) for tracer in tracers]
+    return EventsResult(
+        events=events[listed].reset_index(drop=True),
+        separation=pd.concat(samples or [pd.DataFrame(columns=_SAMPLE_COLUMNS)], ignore_index=True),
+        ensemble=pd.DataFrame(ensemble, columns=_ENSEMBLE_COLUMNS),
+        record=series,
+        outcomes=outcomes,
+        settings=settings | {"precision": [tracer.precision for tracer in tracers]},
+        sources={path: sha for file in files for path, sha in dict(tables.sources(file)).items()},
+        notes=list(dict.fromkeys(notes + _doubts(events[listed]))),
+    )
+
+
+def _read_record(table: pd.DataFrame, options: dict[str, Any], notes: list[str]) -> Record:
+    column = tables.find_column(table, options["rain"])
+    gauge = record.readings(table, column)
+    step = None if options["step"] is None else _span(options["step"], "--step")
+    grid = record.rain_grid(table, gauge, step=step, stamped=options["stamped"])
+    rain = record.rain_series(
+        gauge,
+        grid,
+        notes,
+        name=tables.readable_name(table, column),
+        unit=options["rain_unit"],
+        cumulative=options["cumulative"],
+    )
+    rain = record.settle_gaps(rain, table, grid, notes, unlisted=options["unlisted"])
+    if options["discharge"] is None:
+        return Record(grid, rain, None)
+    column = tables.find_column(table, options["discharge"])
+    flow = record.discharge_series(
+        record.readings(table, column),
+        grid,
+        notes,
+        name=tables.readable_name(table, column),
+        unit=options["discharge_unit"],
+        area_km2=options["area"],
+    )
+    return Record(grid, rain, flow)
+
+
+def _separate_all(
+    series: Record,
+    storms: list[Storm],
+    tracer: Tracer,
+    dry_steps: int,
+    wait_steps: int,
+    progress: Progress,
+) -> Outcomes:
+    separations = []
+    for done, storm in enumerate(storms, 1):
+        separations.append(
+            separate(storm, series.rain, tracer, dry_steps=dry_steps, wait_steps=wait_steps)
+        )
+        progress(f"Separating with {tracer.name}", done, len(storms))
+    return Outcomes(series, storms, tracer, separations)
+
+
+def _drivers(
+    table: pd.DataFrame,
+    series: Record,
+    storms: list[Storm],
+    tracers: list[Tracer],
+    options: dict[str, Any],
+    notes: list[str],
+) -> dict[str, np.ndarray]:
+    known = drivers.rain_drivers(series, storms)
+    if series.discharge is not None:
+        known |= drivers.flow_drivers(series.discharge, storms, known["rain_mm"])
+    taken = [options[key] for key in ("rain", "discharge") if options[key] is not None]
+    sampled = [name for tracer in tracers for name in (tracer.stream_column, tracer.rain_column)]
+    return known | drivers.further_drivers(
+        table,
+        series.grid,
+        storms,
+        notes,
+        taken=[tables.find_column(table, name) for name in taken],
+        tracer_columns=[name for name in sampled if name in table.columns],
+        before=_several(options["before"]),
+        daily=_several(options["daily"]),
+    )
+
+
+def _doubts(events: pd.DataFrame) -> list[str]:
+    warnings = events.loc[events["max_fraction"].notna(), "warnings"]
+    return [
+        f"{affected:,} of the {count(len(warnings), 'event')} with a fraction carry the warning "
+        f"'{doubt}'."
+        for doubt in (STALE, PREVIOUS_STORM, SHARED_BOTTLE)
+        if (affected := sum(doubt in text for text in warnings))
+    ]
+
+
+def _several(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return [value] if np.isscalar(value) else list(value)
+
+
+def _tracer_pairs(
+    stream: str | Sequence[str],
+    rain: str | Sequence[str],
+    precision: float | Sequence[float] | None,
+) -> list[tuple[str, str, float | None]]:
+    streams, rains, precisions = _several(stream), _several(rain), _several(precision)
+    if len(streams) != len(rains):
+        raise GaugewiseError("Give one --rain-tracer for each --stream-tracer, in the same order.")
+    if precisions and len(precisions) != len(streams):
+        raise GaugewiseError("Give one --precision for each --stream-tracer, in the same order.")
+    return list(zip(streams, rains, precisions or [None] * len(streams), strict=True))
+
+
+def _named_apart(tracers: list[Tracer]) -> list[Tracer]:
+    """Tracers whose names, which end their columns' names, all differ."""
+    names = [tracer.name for tracer in tracers]
+    return [
+        replace(tracer, name=f"{tracer.name}_{number + 1}")
+        if tracer.name in names[:number]
+        else tracer
+        for number, tracer in enumerate(tracers)
+    ]
+
+
+def _span(value: Span, option: str) -> pd.Timedelta:
+    """A time span from text such as `90min`; a bare number is hours."""
+    try:
+        is_number = not isinstance(value, timedelta) and not str(value).strip()[-1:].isalpha()
+        text = f"{value}h" if is_number and ":" not in str(value) else value
+        span = pd.Timedelta(text.lower().replace("d", "D") if isinstance(text, str) else text)
+    except (ValueError, OverflowError):
+        span = pd.NaT
+    if not pd.Timedelta(seconds=1) <= span <= 3660 * DAY:
+        raise GaugewiseError(f"{option} must be a time span such as 6h or 90min, not '{value}'.")
+    return span
+
+
+def _check_numbers(*, min_depth: float, area: float | None, draws: int) -> None:
+    if not 0 <= min_depth < np.inf:
+        raise GaugewiseError(f"--min-depth must be 0 mm or more, not {min_depth:g}.")
+    if area is not None and not 0 < area < np.inf:
+        raise GaugewiseError(f"--area must be above 0 km², not {area:g}.")
+    if draws and not 100 <= draws <= MOST_DRAWS:
+        raise GaugewiseError(f"--monte-carlo takes 100 to {MOST_DRAWS:,} draws, not {draws:,}.")

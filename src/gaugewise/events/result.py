@@ -1,0 +1,70 @@
+"""What `find_events` returns."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import pandas as pd
+
+from gaugewise.events import names
+from gaugewise.events.outcomes import Outcomes
+from gaugewise.events.record import Record
+from gaugewise.results import Result
+from gaugewise.wording import count, figure
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class EventsResult(Result):
+    """`events`, `separation` and `ensemble` are the CSV files of the same names."""
+
+    job: ClassVar[str] = "events"
+
+    events: pd.DataFrame
+    separation: pd.DataFrame
+    ensemble: pd.DataFrame
+    record: Record
+    outcomes: list[Outcomes]  # one for each tracer
+
+    def headline(self) -> str:
+        events = self.events
+        if events.empty:
+            return "The record holds no rain events."
+        found = (
+            f"Found {count(len(events), 'rain event')}, with a median depth of "
+            f"{figure(events['rain_mm'].median())} mm."
+        )
+        if not self.outcomes:
+            return found
+        separated = events[events["status"] == "ok"]
+        if separated.empty:
+            commonest = events["status"].mode().iloc[0]
+            return f"{found} None was separated cleanly; most often {names.STATUSES[commonest]}."
+        fraction = separated["max_fraction"]
+        if len(separated) == 1:
+            return (
+                f"{found} One was separated: at its peak, new water was {fraction.iloc[0]:.0%} ± "
+                f"{separated['max_fraction_uncertainty'].iloc[0]:.0%} of the stream."
+            )
+        return (
+            f"{found} {len(separated):,} were separated: at its peak, new water was typically "
+            f"{fraction.median():.0%} of the stream, and at most {fraction.max():.0%}."
+        )
+
+    def summary(self) -> pd.DataFrame | None:
+        if not self.outcomes or self.events.empty:
+            return None
+        counts = self.events["status"].value_counts()
+        return pd.DataFrame(
+            [
+                {"status": status, "events": counts[status], "meaning": meaning}
+                for status, meaning in reversed(names.STATUSES.items())
+                if status in counts
+            ]
+        )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        # All three are always written, so that none is left over from a run with other options.
+        return {
+            "events.csv": self.events,
+            "separation.csv": self.separation,
+            "ensemble.csv": self.ensemble,
+        }

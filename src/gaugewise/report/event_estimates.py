@@ -1,0 +1,90 @@
+"""The figures of Sahraei et al. (2021) that are particular to event water fractions."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from gaugewise.arrays import Floats
+from gaugewise.report import charts
+
+FRACTION = "maximum event water fraction"
+
+
+def fraction_against_rain(
+    rain_mm: Floats,
+    fraction: Floats,
+    uncertainty: Floats | None = None,
+    *,
+    labels: Sequence[str] | None = None,
+    groups: np.ndarray | None = None,
+) -> go.Figure:
+    """Each event's fraction against its rain depth (their figure 3), coloured by `groups`."""
+    figure = charts.new_figure("event rain (mm)", FRACTION)
+    known = np.flatnonzero(np.isfinite(rain_mm + fraction))
+    known = known[charts.sample(len(known))]
+    groups = np.full(len(fraction), "events") if groups is None else groups
+    for group, colour in zip(sorted(set(groups[known])), charts.PALETTE, strict=False):
+        rows = known[groups[known] == group]
+        figure.add_trace(
+            go.Scatter(
+                x=rain_mm[rows],
+                y=fraction[rows],
+                error_y=_bars(uncertainty, rows),
+                text=None if labels is None else [charts.text(labels[row]) for row in rows],
+                mode="markers",
+                marker_color=colour,
+                name=charts.text(group),
+            )
+        )
+    return figure.add_hline(0, line={"color": charts.GREY, "width": 1}, layer="below")
+
+
+def estimates_by_event(
+    observed: Floats,
+    uncertainty: Floats | None,
+    estimates: Mapping[str, Floats],
+    *,
+    labels: Sequence[str] | None = None,
+) -> go.Figure:
+    """Each event's observed fraction beside the spread of its held-out estimates (their figure 10).
+
+    `estimates` gives each model an array of repeats by events; the mean and the range are drawn.
+    """
+    figure = charts.new_figure("event, in time order", FRACTION, height=420)
+    rows = charts.sample(len(observed))
+    hover = None if labels is None else [charts.text(labels[row]) for row in rows]
+    for (model, repeats), colour in zip(estimates.items(), charts.PALETTE, strict=False):
+        repeats, name = np.atleast_2d(repeats)[:, rows], charts.text(model)
+        spread = charts.band(rows + 1, repeats.min(axis=0), repeats.max(axis=0), model)
+        figure.add_trace(
+            spread.update(fillcolor=colour, opacity=0.25, legendgroup=name, showlegend=False)
+        )
+        figure.add_trace(
+            go.Scatter(
+                x=rows + 1,
+                y=repeats.mean(axis=0),
+                text=hover,
+                mode="markers",
+                marker={"color": colour, "size": 6},
+                name=f"{name}: mean and range",
+                legendgroup=name,
+            )
+        )
+    return figure.add_trace(
+        go.Scatter(
+            x=rows + 1,
+            y=observed[rows],
+            error_y=_bars(uncertainty, rows),
+            text=hover,
+            mode="markers",
+            marker={"color": charts.INK, "symbol": "diamond", "size": 6},
+            name="observed" if uncertainty is None else "observed ± uncertainty",
+        )
+    )
+
+
+def _bars(uncertainty: Floats | None, rows: np.ndarray) -> dict[str, object] | None:
+    if uncertainty is None:
+        return None
+    return {"array": uncertainty[rows], "color": charts.GREY, "thickness": 1, "width": 0}
