@@ -184,7 +184,7 @@ class Fuzzy(Family):
 def _unit_lines(
     name: str, intercepts: Floats, weights: Floats, inputs: Sequence[Expression]
 ) -> Expression:
-    used = np.flatnonzero(weights.any(axis=0))
+    used = np.flatnonzero(weights.any(axis=0)).tolist()
     terms = (per_unit(f"{name}_weight", weights[:, j]) * inputs[j] for j in used)
     return Named(name, total([per_unit(f"{name}_base", intercepts + 0.0), *terms]))
 

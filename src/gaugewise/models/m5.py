@@ -45,12 +45,12 @@ class M5(Family):
     @classmethod
     def candidates(cls, rows: int, inputs: int, effort: Effort) -> list[Settings]:
         step = {"quick": 16, "standard": 4, "thorough": 2}[effort]
-        sizes = [4 * step**i for i in range(16) if i == 0 or 4 * step**i <= rows]
+        sizes = [4 * step**i for i in range(16) if i == 0 or 8 * step**i <= rows]
         return [
             {"min_leaf": size, "smoothing": smoothing, "all_inputs": all_inputs}
             for all_inputs in (False, True)
             for size in sizes
-            for smoothing in ((15.0,) if effort == "quick" else (15.0, 60.0, 4.0))
+            for smoothing in ((15.0,) if effort == "quick" else (15.0, 60.0, 240.0, 4.0))
         ]
 
     @classmethod

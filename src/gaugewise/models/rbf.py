@@ -99,6 +99,7 @@ class RBF(Family):
         self.widths_ = self.spread * pool.inputs.spread
         self.weights_ = line[1:] / pool.inputs.spread
         self.intercept_ = float(pool.mean + line[0] - self.weights_ @ pool.inputs.centre)
+        self.rows_ = len(x)
 
     def _predict(self, x: Floats) -> Floats:
         origin = self.centres_[:1].sum(axis=0)  # keeps the digits of inputs with a large offset
@@ -109,6 +110,14 @@ class RBF(Family):
 
         return self.intercept_ + x @ self.weights_ + by_blocks(bumps, x)
 
+    def notes(self) -> list[str]:
+        if self.rows_ <= POOL:
+            return []
+        return [
+            f"The network's centres were chosen among {POOL} of the {self.rows_:,} rows, common "
+            "and extreme ones alike; its weights were fitted to every row."
+        ]
+
     def formula(self, inputs: Sequence[Expression]) -> Expression:
         line = weighted_sum(self.intercept_, self.weights_, inputs)
         if len(self.heights_) == 0:
@@ -116,6 +125,7 @@ class RBF(Family):
         distance = total(
             ((value - per_unit("centre", centres)) / float(width)) ** 2
             for value, centres, width in zip(inputs, self.centres_.T, self.widths_, strict=True)
+            if np.isfinite(width)
         )
         bump = per_unit("height", self.heights_) * call("exp", -0.5 * distance)
         return line + Across("sum", bump)
@@ -132,7 +142,11 @@ class _Pool:
     """Training rows and the centres on offer. The basis is 1, the inputs, then the Gaussians."""
 
     def __init__(self, x: Floats, y: Floats, scaling: str) -> None:
-        self.inputs, self.mean = Scaler.fit(x, scaling), y.mean()
+        scaler = Scaler.fit(x, scaling)
+        # Otherwise a new value of an input that never varied would switch every Gaussian off.
+        varies = np.ptp(x, axis=0) > 1e-12 * np.abs(x[0])
+        self.inputs = Scaler(scaler.centre, np.where(varies, scaler.spread, np.inf))
+        self.mean = y.mean()
         self._z, self._y = self.inputs.scale(x), y - self.mean
         self.rows = _offered(self._z)
         self._centres = self._z[self.rows]
@@ -153,7 +167,7 @@ class _Pool:
                 offered = gram.copy()
                 offered[1:forced] = offered[:, 1:forced] = 0
             chosen, path = select(offered, moments, penalties, forced, max(sizes))
-            line_terms = np.count_nonzero(chosen < forced)
+            line_terms = int(np.count_nonzero(chosen < forced))
             for size in sizes:
                 found.append(np.zeros(len(gram)))
                 found[-1][chosen] = path[min(line_terms + size, len(path)) - 1]

@@ -79,7 +79,8 @@ def _too_large(limit: str) -> GaugewiseError:
 
 def _nesting(text: str) -> int:
     """The deepest level of function calls; plain brackets do not count."""
-    opened, steps = [], [0]
+    opened: list[int] = []
+    steps = [0]
     for token in re.findall(r"[A-Z]?\(|\)", text):
         if token == ")":
             steps.append(-opened.pop())
