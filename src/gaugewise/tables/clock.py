@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gaugewise.errors import GaugewiseError
-from gaugewise.tables.provenance import counted, with_notes
+from gaugewise.tables.provenance import with_notes
+from gaugewise.wording import count
 
 
 def ticks(times: pd.DatetimeIndex) -> NDArray[np.int64]:
@@ -47,7 +48,7 @@ def in_time_order(table: pd.DataFrame) -> pd.DataFrame:
         return table
     blank = table.index.isna()
     if blank.any():
-        table = with_notes(table[~blank], f"Left out {counted(blank.sum(), 'row')} with no time.")
+        table = with_notes(table[~blank], f"Left out {count(blank.sum(), 'row')} with no time.")
     if table.index.is_monotonic_decreasing and not table.index.is_monotonic_increasing:
         return table.iloc[::-1]  # so that rows sharing a time are turned round too
     return table.sort_index(kind="stable")

@@ -6,12 +6,10 @@ import unicodedata
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from gaugewise.arrays import Floats
 from gaugewise.errors import GaugewiseError
-from gaugewise.tables.provenance import listed, source_name
-
-Floats = NDArray[np.float64]
+from gaugewise.tables.provenance import some_of, source_name
 
 # A censored cell is NaN in its own column and its limit is in a companion named with one of these
 # endings. So it survives any slicing, and no code can take the limit for a measurement.
@@ -76,7 +74,7 @@ def find_column(table: pd.DataFrame, name: str) -> str:
             return matches[0]
         if matches:
             raise GaugewiseError(
-                f"{source_name(table)}: '{name}' could be any of {listed(matches)}; name one."
+                f"{source_name(table)}: '{name}' could be any of {some_of(matches)}; name one."
             )
     spelt = {folded(spelling): spelling for spelling, _ in known + aliases}
     close = difflib.get_close_matches(folded(name), spelt, n=1)
@@ -84,7 +82,7 @@ def find_column(table: pd.DataFrame, name: str) -> str:
     hint = (
         f"Did you mean '{spelt[close[0]]}'?"
         if close
-        else f"Its columns are {listed([spelling for spelling, _ in known], 12)}."
+        else f"Its columns are {some_of([spelling for spelling, _ in known], 12)}."
     )
     raise GaugewiseError(f"{source_name(table)} has no column '{name}'. {hint}")
 
@@ -100,7 +98,7 @@ def numbers(table: pd.DataFrame, name: str) -> Floats:
         return np.full(len(cells), np.nan)
     raise GaugewiseError(
         f"{source_name(table)}: column '{column}' holds text such as "
-        f"'{listed([str(filled.iloc[0])])}', not measurements."
+        f"'{some_of([str(filled.iloc[0])])}', not measurements."
     )
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gaugewise.arrays import Floats
 from gaugewise.errors import GaugewiseError
 from gaugewise.tables.clock import in_time_order, in_zone, ticks, time_step
 from gaugewise.tables.columns import (
     CLOCK_OFFSET,
-    Floats,
     bounded_columns,
     bounds,
     folded,
@@ -21,14 +21,14 @@ from gaugewise.tables.columns import (
 )
 from gaugewise.tables.limits import MOST_STEPS
 from gaugewise.tables.provenance import (
-    counted,
-    listed,
     reading_notes,
+    some_of,
     source_name,
     sources,
     with_notes,
 )
 from gaugewise.tables.reshaping import one_site, widen
+from gaugewise.wording import count
 
 Duration = pd.Timedelta | str
 _DAY = pd.Timedelta(days=1)
@@ -125,12 +125,12 @@ def pairing_note(
     if not reach:
         rule = "of the same day" if _holds_days(sensors) else "at the same time"
     note = (
-        f"Paired {len(samples) - len(unpaired):,} of {counted(len(samples), 'sample')} "
+        f"Paired {len(samples) - len(unpaired):,} of {count(len(samples), 'sample')} "
         f"with a sensor reading {rule}."
     )
     if len(unpaired):
         when = [time.isoformat() if pd.notna(time) else "no time" for time in unpaired]
-        note += f" {len(unpaired):,} went unpaired: {listed(when)}."
+        note += f" {len(unpaired):,} went unpaired: {some_of(when)}."
     if (samples.tz is None) != (sensors.tz is None):
         note += " Only one file states a time zone; both were taken to be on the same clock."
     if _holds_days(samples) and not _holds_days(sensors):
@@ -156,7 +156,7 @@ def pair(
     readings = readings.reset_index(drop=True).reindex(positions).set_axis(samples.index)
     paired = pd.concat([samples, readings], axis=1)
     paired.attrs = {
-        "sources": sources(samples) + sources(sensors),
+        "sources": sources(samples) | sources(sensors),
         "notes": reading_notes(samples) + reading_notes(sensors),
     }
     for key in ("units", "readable", "aliases"):
@@ -196,10 +196,10 @@ def resample(table: pd.DataFrame, step: Duration, *, min_share: float = 0.75) ->
     # Counted from a Monday in 1970, so that two records resampled apart share their steps.
     origin = pd.Timestamp("1970-01-05", tz=times.tz)
     slots = (ticks(times) - ticks(pd.DatetimeIndex([origin]))) // max(length // _MICROSECOND, 1)
-    count = int(slots[-1] - slots[0]) + 1
-    if count > MOST_STEPS:
+    steps = int(slots[-1] - slots[0]) + 1
+    if steps > MOST_STEPS:
         raise GaugewiseError(
-            f"A step of {spoken(length)} makes {count:,} rows; the limit is {MOST_STEPS:,}."
+            f"A step of {spoken(length)} makes {steps:,} rows; the limit is {MOST_STEPS:,}."
         )
     columns: dict[str, Floats] = {}
     summed = []
@@ -209,17 +209,17 @@ def resample(table: pd.DataFrame, step: Duration, *, min_share: float = 0.75) ->
         low, high = bounds(table, name)
         present = ~np.isnan(low)
         where = slots[present] - slots[0]
-        readings = np.bincount(where, minlength=count)
+        readings = np.bincount(where, minlength=steps)
         expected = max(length / (time_step(times[present]) or length), 1)
         enough = readings >= max(min_share * expected - 1e-9, 1)
         divisor = np.where(enough, 1 if _is_depth(name) else readings, np.nan)
         summed += [name] if _is_depth(name) else []
-        low, high = (np.bincount(where, side[present], count) / divisor for side in (low, high))
+        low, high = (np.bincount(where, side[present], steps) / divisor for side in (low, high))
         columns |= bounded_columns(name, low, high)
-    index = pd.date_range(origin + length * int(slots[0]), periods=count, freq=length, name="time")
+    index = pd.date_range(origin + length * int(slots[0]), periods=steps, freq=length, name="time")
     result = pd.DataFrame(columns, index=index.as_unit("us"))
     result.attrs = table.attrs
-    how = f"sums of {listed(summed)} and means of the rest" if summed else "means"
+    how = f"sums of {some_of(summed)} and means of the rest" if summed else "means"
     return with_notes(
         result,
         f"Resampled to {spoken(length)} ({how}); a step needs {min_share:.0%} of its readings.",

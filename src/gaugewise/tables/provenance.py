@@ -1,5 +1,6 @@
 """What a table remembers of its reading. It rides in `DataFrame.attrs`, so slices keep it."""
 
+from collections.abc import Iterable
 from pathlib import PurePath
 
 import pandas as pd
@@ -17,22 +18,18 @@ def with_notes(table: pd.DataFrame, *notes: str) -> pd.DataFrame:
     return noted
 
 
-def sources(table: pd.DataFrame) -> list[dict[str, str]]:
-    """The `path` and `sha256` of each file behind the table; empty for a user's own frame."""
-    return [dict(source) for source in table.attrs.get("sources", ())]
+def sources(table: pd.DataFrame) -> dict[str, str]:
+    """The path and SHA-256 of each file behind the table; empty for a user's own frame."""
+    return dict(table.attrs.get("sources", {}))
 
 
 def source_name(table: pd.DataFrame) -> str:
     """What to call the table in a message."""
-    return " with ".join(PurePath(source["path"]).name for source in sources(table)) or "the table"
+    return " with ".join(PurePath(path).name for path in sources(table)) or "the table"
 
 
-def counted(count: int, noun: str) -> str:
-    """`1 row`, `1,200 rows`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(items: list[str], most: int = 5) -> str:
-    """A list short enough for a one-line message."""
-    shown = ", ".join(" ".join(item.split())[:80] for item in items[:most])
-    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+def some_of(items: Iterable[object], most: int = 5) -> str:
+    """A list cut short enough for a one-line message."""
+    texts = [" ".join(str(item).split())[:80] for item in items]
+    shown = ", ".join(texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"

@@ -12,5 +12,5 @@ def read_table(path: str | Path, **options: object) -> pd.DataFrame:
     """Read a table."""
     table = as_table(pd.read_csv(path, float_precision="round_trip"))
     digest = hashlib.sha256(Path(path).read_bytes()).hexdigest()
-    table.attrs["sources"] = [{"path": str(path), "sha256": digest}]
+    table.attrs["sources"] = {str(path): digest}
     return table

@@ -6,7 +6,7 @@ import pandas as pd
 
 from gaugewise.errors import GaugewiseError
 from gaugewise.tables.columns import words
-from gaugewise.tables.provenance import listed, source_name
+from gaugewise.tables.provenance import some_of, source_name
 
 _SITE = re.compile(r"(site|station|gauge|gage|well|location)( (id|no|number|code|name))?")
 
@@ -22,7 +22,7 @@ def one_site(table: pd.DataFrame) -> pd.DataFrame:
     sites = [] if column is None else [str(site) for site in table[column].dropna().unique()]
     if len(sites) > 1:
         raise GaugewiseError(
-            f"{source_name(table)} mixes {len(sites)} sites ({listed(sites)}); "
+            f"{source_name(table)} mixes {len(sites)} sites ({some_of(sites)}); "
             f"use --by {column}, or give one site's rows."
         )
     return table
