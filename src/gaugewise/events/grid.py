@@ -26,8 +26,11 @@ class Grid:
     @classmethod
     def covering(cls, times: pd.DatetimeIndex, *, step: pd.Timedelta, leads: bool) -> "Grid":
         """The grid that spans `times` (in order), lined up with most of them."""
-        phases = pd.Series(_nanoseconds(times - times[0]) % _length(step))
-        anchor = times[0] + pd.Timedelta(int(phases.mode().iloc[0]), "ns")
+        midnight = times[0].normalize()
+        phases = pd.Series(_nanoseconds(times - midnight) % _length(step)).value_counts()
+        # Bucket tips, or readings finer than the step, have no phase: count from midnight.
+        phase = int(phases.index[0]) if phases.iloc[0] > len(times) / 2 else 0
+        anchor = midnight + pd.Timedelta(phase, "ns")
         return cls(anchor, step, 1, leads).stretched_over(times)
 
     def stretched_over(self, times: pd.DatetimeIndex) -> "Grid":

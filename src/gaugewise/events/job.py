@@ -13,7 +13,7 @@ from gaugewise.errors import GaugewiseError
 from gaugewise.events import drivers, record
 from gaugewise.events.ensemble import ensemble_separation
 from gaugewise.events.grid import DAY
-from gaugewise.events.outcomes import PREVIOUS_STORM, SHARED_BOTTLE, STALE, Outcomes
+from gaugewise.events.outcomes import PEAK_UNSEEN, PREVIOUS_STORM, SHARED_BOTTLE, STALE, Outcomes
 from gaugewise.events.record import Record
 from gaugewise.events.result import EventsResult
 from gaugewise.events.sampling import SampleTables, gather_tracer
@@ -122,7 +122,7 @@ def find_events(
         record=series,
         outcomes=outcomes,
         settings=settings | {"precision": [tracer.precision for tracer in tracers]},
-        sources={path: sha for file in files for path, sha in dict(tables.sources(file)).items()},
+        sources={path: sha for file in files for path, sha in tables.sources(file).items()},
         notes=list(dict.fromkeys(notes + _doubts(events[listed]))),
     )
 
@@ -202,7 +202,7 @@ def _doubts(events: pd.DataFrame) -> list[str]:
     return [
         f"{affected:,} of the {count(len(warnings), 'event')} with a fraction carry the warning "
         f"'{doubt}'."
-        for doubt in (STALE, PREVIOUS_STORM, SHARED_BOTTLE)
+        for doubt in (STALE, PREVIOUS_STORM, SHARED_BOTTLE, PEAK_UNSEEN)
         if (affected := sum(doubt in text for text in warnings))
     ]
 

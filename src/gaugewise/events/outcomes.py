@@ -16,6 +16,7 @@ from gaugewise.events.tracers import Tracer
 STALE = "stale pre-event samples"
 PREVIOUS_STORM = "pre-event samples from an earlier storm"
 SHARED_BOTTLE = "rain sample shared with another storm"
+PEAK_UNSEEN = "most rain fell after the last usable sample"
 # Volumes are not given if more of the event's flow than this came after its last sample.
 MOST_UNSAMPLED_FLOW = 0.25
 _NUMBERS = (
@@ -124,14 +125,17 @@ class Outcomes:
     def _end_members(
         self, storm: Storm, mixture: Mixture, in_storm: np.ndarray, shared: np.ndarray
     ) -> dict[str, object]:
-        """The pre-event water, and what is doubtful about either end member."""
+        """The pre-event water, and what is doubtful about the samples."""
         grid = self.record.grid
         earlier = slice(mixture.samples.start - PRE_EVENT_SAMPLES, mixture.samples.start)
         ages = grid.first + storm.start * grid.step - self.tracer.times[earlier]
+        usable = mixture.rows[mixture.usable] - storm.start
+        rain_so_far = np.nancumsum(self.record.rain[storm.window])
         doubts = {
             STALE: ages[-1] > max(2 * DAY, 2 * grid.step) or ages[0] > max(7 * DAY, 10 * grid.step),
             PREVIOUS_STORM: in_storm[earlier].any(),
             SHARED_BOTTLE: shared[storm.window].any(),
+            PEAK_UNSEEN: len(usable) and rain_so_far[usable[-1]] < rain_so_far[-1] / 2,
         }
         return {
             "pre_event_water_tracer": mixture.pre_event.value,
@@ -208,7 +212,7 @@ def flow_end(record: Record, storm: Storm) -> int:
 
 
 def fraction_series(storm: Storm, mixture: Mixture, end: int) -> np.ndarray:
-    """F on each row of an event: 0 just before it, and linear between usable samples."""
+    """F on each row of an event: 0 just before it, linear between usable samples, then level."""
     rows, position = np.unique(mixture.rows[mixture.usable], return_inverse=True)
     means = np.bincount(position, mixture.fraction[mixture.usable]) / np.bincount(position)
     return np.interp(np.arange(storm.start, end + 1), [storm.start - 1, *rows], [0.0, *means])

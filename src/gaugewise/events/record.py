@@ -153,8 +153,8 @@ def settle_gaps(
     unknown = int(np.isnan(rain).sum())
     if unknown:
         notes.append(
-            f"Rain is unknown for {count(unknown, 'step')} of {in_words(grid.step)}. They are not "
-            "taken as dry: see the warnings of the events they touch."
+            f"Rain is unknown for {count(unknown, 'step')} of {in_words(grid.step)}. Unknown is "
+            "not dry: events near a gap carry a warning."
         )
     return rain
 

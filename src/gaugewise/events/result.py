@@ -8,6 +8,7 @@ import pandas as pd
 from gaugewise.events import names
 from gaugewise.events.outcomes import Outcomes
 from gaugewise.events.record import Record
+from gaugewise.events.training import credible
 from gaugewise.results import Result
 from gaugewise.wording import count, figure
 
@@ -34,7 +35,8 @@ class EventsResult(Result):
         )
         if not self.outcomes:
             return found
-        separated = events[events["status"] == "ok"]
+        columns = ("status", "max_fraction", "max_fraction_uncertainty")
+        separated = events[credible(*(events[name].to_numpy() for name in columns))]
         if separated.empty:
             commonest = events["status"].mode().iloc[0]
             return f"{found} None was separated cleanly; most often {names.STATUSES[commonest]}."
@@ -45,8 +47,9 @@ class EventsResult(Result):
                 f"{separated['max_fraction_uncertainty'].iloc[0]:.0%} of the stream."
             )
         return (
-            f"{found} {len(separated):,} were separated: at its peak, new water was typically "
-            f"{fraction.median():.0%} of the stream, and at most {fraction.max():.0%}."
+            f"{found} In the {len(separated):,} with a credible separation, new water typically "
+            f"peaked at {fraction.median():.0%} of the stream (middle half: "
+            f"{fraction.quantile(0.25):z.0%} to {fraction.quantile(0.75):z.0%})."
         )
 
     def summary(self) -> pd.DataFrame | None:

@@ -56,7 +56,7 @@ def gather_tracer(
         (where.stream, stream, ((rows >= 0) & (rows < grid.size)).any()),
         (where.rain, rain, np.isfinite(in_rain).any()),
     ):
-        _check_samples(table, column, notes, inside=inside)
+        _check_samples(table, column, notes, inside=bool(inside))
     return Tracer(
         name, stream, rain, precision, in_stream.index, rows, in_stream.to_numpy(), in_rain, bottle
     )

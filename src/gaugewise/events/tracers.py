@@ -14,8 +14,8 @@ from gaugewise.events.units import words
 # Analytical precision in ‰; that of δ²H is from Sahraei et al. (2021).
 PRECISION = {"d18o": 0.1, "d2h": 0.57}
 _ISOTOPES = {
-    "d18o": r"18 ?o(?![a-z])|(?<![a-z])(d|δ|delta)?o ?18|oxygen ?18",
-    "d2h": r"(d|δ|delta) ?(2 ?h|h ?2|d)\b|\b2h\b|deuterium",
+    "d18o": r"18o|\b18 o\b|\b(d|δ|delta)?o ?18|oxygen ?18",
+    "d2h": r"(\bd|δ|delta) ?(2 ?h|h ?2\b|d\b)|d2h|\b2h\b|deuterium",
 }
 _SOLUTES = (
     r"\b(cl|chloride|ec|sc|spc|sp ?cond|cond|conduct\w*|si|sio2|silica|na|sodium|br|bromide|tritium"

@@ -51,9 +51,8 @@ def training_plan(table: pd.DataFrame, target: str) -> TrainingPlan | None:
     status = _text(table, columns[f"status{suffix}"]).to_numpy()
     fraction = _values(table, columns.get(f"max_fraction{suffix}"))
     uncertainty_column = columns.get(f"max_fraction_uncertainty{suffix}")
-    excess = np.maximum(-fraction, fraction - 1)
-    near = (status == "outside_0_1") & (excess < 2 * _values(table, uncertainty_column))
-    usable = ((status == "ok") | near) & np.isfinite(_values(table, columns[_key(target)]))
+    usable = credible(status, fraction, _values(table, uncertainty_column))
+    usable &= np.isfinite(_values(table, columns[_key(target)]))
 
     drivers = [column for key, column in columns.items() if names.is_driver(key)]
     inputs, notes = _well_observed(table, drivers, usable)
@@ -67,6 +66,15 @@ def training_plan(table: pd.DataFrame, target: str) -> TrainingPlan | None:
         uncertainty=uncertainty_column if is_fraction else None,
         notes=[_rows_note(status, usable), *notes],
     )
+
+
+def credible(status: np.ndarray, fraction: np.ndarray, uncertainty: np.ndarray) -> np.ndarray:
+    """Events with status ok, and those outside 0–1 by less than twice their uncertainty.
+
+    Noise puts half of the events with no new water below 0; without them the rest look too high.
+    """
+    excess = np.maximum(-fraction, fraction - 1)
+    return (status == "ok") | ((status == "outside_0_1") & (excess < 2 * uncertainty))
 
 
 def _key(column: object) -> str:

@@ -45,7 +45,13 @@ def _fractions(result: EventsResult) -> list[Block]:
         )
         caption = "Bars are one standard uncertainty (Genereux 1998). Nothing is clipped to 0–1."
         blocks.append(Chart("fraction_against_rain", figure, caption))
-    blocks.append(Table(summary, "events.csv gives each event's own reason."))
+    blocks.append(
+        Table(
+            summary,
+            "A separation is credible if it is ok, or outside 0–1 by less than twice its "
+            "uncertainty. events.csv gives each event's own reason.",
+        )
+    )
     first = result.outcomes[0].tracer.name
     for other in (outcomes.tracer.name for outcomes in result.outcomes[1:]):
         both = events.dropna(subset=["max_fraction", f"max_fraction_{other}"])

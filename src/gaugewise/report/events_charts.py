@@ -84,7 +84,7 @@ def _shading(result: EventsResult) -> list[dict[str, object]]:
     half = result.record.grid.step / 2
     doubtful = np.where(events["max_fraction"].notna(), "doubtful", "other")
     kinds = np.where(events["status"] == "ok", "separated", doubtful)
-    shapes = []
+    shapes: list[dict[str, object]] = []
     for kind, colour in _SHADES.items():
         chosen = events[kinds == kind]
         # In a path, plotly wants an underscore between a date and its time.

@@ -1,6 +1,7 @@
 """Each separated hydrograph, in one figure with a list to choose from."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -23,15 +24,15 @@ class _Event:
     storm: Storm
     mixture: Mixture
     end: int
-    depth: float
+    clarity: float  # the fraction over its uncertainty
 
 
 def hydrographs_figure(result: EventsResult) -> go.Figure:
-    """Rain, total flow, event water and the sampled fractions. It opens on the largest event."""
+    """Rain, total flow, event water and the sampled fractions. It opens on the clearest event."""
     outcomes, record = result.outcomes[0], result.record
     events = _largest_events(result)
     views = [_view(outcomes, event) for event in events]
-    opening = int(np.argmax([event.depth for event in events]))
+    opening = int(np.argmax([event.clarity for event in events]))
 
     panels = {"rain (mm)": 110, flow_title(record): 220, "event water fraction": 170}
     panels.pop("", None)
@@ -82,25 +83,27 @@ def _largest_events(result: EventsResult) -> list[_Event]:
                 f"{row.max_fraction_uncertainty:.2f} ({row.status})"
             )
             storm = outcomes.storms[number]
-            events.append(_Event(label, storm, separation.mixture, separation.end, row.rain_mm))
+            clarity = row.max_fraction / row.max_fraction_uncertainty
+            events.append(_Event(label, storm, separation.mixture, separation.end, clarity))
     return events
 
 
-def _view(outcomes: Outcomes, event: _Event) -> dict[str, list[list[object]]]:
+def _view(outcomes: Outcomes, event: _Event) -> dict[str, list[Any]]:
     """Every trace's values for one event, from the row before it starts."""
     record, storm, mixture = outcomes.record, event.storm, event.mixture
     rows = np.arange(max(storm.start - 1, 0), event.end + 1)
     series = [record.rain[rows]]
     if record.discharge is not None:
         fraction = np.r_[0.0, fraction_series(storm, mixture, event.end)][-len(rows) :]
+        fraction[rows > mixture.rows[mixture.usable][-1]] = np.nan
         series += [record.discharge.bridged[rows], record.discharge.bridged[rows] * fraction]
     kept = charts.thin(*series, limit=MOST_POINTS)
     used = np.flatnonzero(mixture.usable & (mixture.rows <= event.end))
     used = used[charts.thin(mixture.fraction[used], limit=MOST_POINTS)]
     return {
         "x": [
-            *[list(clock_text(record.grid.times(rows[kept])))] * len(series),
-            list(clock_text(outcomes.tracer.times[mixture.samples][used])),
+            *[clock_text(record.grid.times(rows[kept]))] * len(series),
+            clock_text(outcomes.tracer.times[mixture.samples][used]),
         ],
         "y": [*(_short(values[kept]) for values in series), _short(mixture.fraction[used])],
         "error_y.array": [*[[]] * len(series), _short(mixture.uncertainty[used])],

@@ -42,7 +42,7 @@ def fit_sites(
         path: digest
         for frame in (table, *options.values())
         if isinstance(frame, pd.DataFrame)
-        for path, digest in dict(tables.sources(frame)).items()
+        for path, digest in tables.sources(frame).items()
     }
     names = folders.folder_names([task.site for task in tasks], out)
     fingerprints = {task.site: task.fingerprint() for task in tasks}
