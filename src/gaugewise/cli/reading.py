@@ -5,14 +5,17 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import click
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Read = Callable[[str | Path], "pd.DataFrame"]
+
+class Read(Protocol):
+    def __call__(self, path: str | Path, *, time: str | None = None) -> pd.DataFrame: ...
+
 
 _OPTIONS = [
     click.option("--day-first", is_flag=True, help="Read 01/02/2024 as 1 February."),

@@ -11,12 +11,14 @@ from gaugewise.tables.columns import (
     measured_columns,
     numbers,
     readable_name,
+    site_column,
+    times,
 )
 from gaugewise.tables.frames import as_table
 from gaugewise.tables.pairing import match_times, pair, pairing_note, resample
 from gaugewise.tables.provenance import reading_notes, source_name, sources, with_notes
 from gaugewise.tables.reader import read_table
-from gaugewise.tables.reshaping import one_site, site_column, widen
+from gaugewise.tables.reshaping import one_site, widen
 from gaugewise.tables.writing import csv_bytes
 
 __all__ = [
@@ -41,6 +43,7 @@ __all__ = [
     "source_name",
     "sources",
     "time_step",
+    "times",
     "widen",
     "with_notes",
 ]

@@ -3,6 +3,7 @@
 import difflib
 import re
 import unicodedata
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -20,13 +21,29 @@ CLOCK_OFFSET = "[clock offset]"
 
 _LABEL_ENDINGS = (
     r"id|identifier|no|nr|nu|num|number|code|cd|pcode|flags?|fg|qual|qualifiers?|quality|qa|qc|qaqc"
-    r"|status|grade|approval|remarks?|rmk|sym|symbol|serial|comments?"
+    r"|status|cen|cens|censored|approval level|interpolation type|grade|approval|remarks?|rmk|sym|symbol|serial|comments?"
 )
 _LABELS = re.compile(
     rf"(.* )?({_LABEL_ENDINGS})|(flag|qual|qc|qa|qf|state of|unnamed) .*"
-    r"|site|station|gauge|gage|well|location|param|parameter|record|rec|rn|row|index|run|sample"
+    r"|site|station|location|param|parameter|record|rec|rn|row|index|run|sample"
     r"|event|scan|seq|line|year|yr|yyyy|water year|month|mon|day|dd|doy|jday|julian day|hour|hr|hh"
     r"|minute|second|sec|ms|time fract sec|(.* )?(latitude|longitude)|lat|lon|easting|northing|"
+)
+
+
+# In order of preference. A `gauge` or a `well` may also be a column of levels, and `id` a row's.
+_SITES = [
+    r"(monitoring )?(site|station|stn|location|gauge|gage|well) ?(id|identifier|no|nr|number|code)",
+    r"(monitoring )?(site|station|stn|location)( ?name)?|(gauge|gage|well) name|staid|messstelle",
+]
+_MAYBE_SITES = r"gauge|gage|well|id"
+_LIMITS = re.compile(
+    r".*\b((detection|reporting|quanti\w+) (limit|level)|limit measure|rpt lev)\b.*"
+    r"|(.* )?(m?dl|m?rl|lod|loq|lor|pql|limit)"
+)
+_VALUES = re.compile(
+    r"(result |measured |observed |data )?(value|result|measure|measure value|va|concentration"
+    r"|conc|wert|messwert|valeur|resultat|waarde|valor)"
 )
 
 
@@ -39,6 +56,11 @@ def words(name: object) -> str:
     """A name as lower-case words: `Activity_StartDate` gives `activity start date`."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", str(name))
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def _unpunctuated(name: object) -> str:
+    """`Temp (C)` and `temp_c` alike. Signs that carry meaning, such as % and @, stay."""
+    return " ".join(re.sub(r"[_,()\[\]/]", " ", folded(name)).split())
 
 
 def is_companion(name: object) -> bool:
@@ -68,8 +90,10 @@ def find_column(table: pd.DataFrame, name: str) -> str:
         for column in columns
         if column in table.columns
     ]
-    for spellings in (known, aliases):
-        matches = [column for spelling, column in spellings if folded(spelling) == folded(name)]
+    for spellings, plain in product((known, aliases), (folded, _unpunctuated)):
+        matches = list(dict.fromkeys(c for text, c in spellings if plain(text) == plain(name)))
+        if spellings is aliases:  # in a file of several sites, each has its own coded columns
+            matches = [column for column in matches if table[column].notna().any()] or matches
         if len(matches) == 1:
             return matches[0]
         if matches:
@@ -100,6 +124,18 @@ def numbers(table: pd.DataFrame, name: str) -> Floats:
         f"{source_name(table)}: column '{column}' holds text such as "
         f"'{some_of([str(filled.iloc[0])])}', not measurements."
     )
+
+
+def times(table: pd.DataFrame, name: str) -> pd.DatetimeIndex:
+    """A further column of dates, such as an event's `end`, on the clock of the index."""
+    column = find_column(table, name)
+    cells = table[column]
+    if cells.dtype.kind != "M" and cells.notna().any():
+        raise GaugewiseError(
+            f"{source_name(table)}: column '{column}' does not hold dates throughout; "
+            "write them as 2020-12-31 23:59."
+        )
+    return pd.DatetimeIndex(cells if cells.dtype.kind == "M" else [pd.NaT] * len(cells))
 
 
 def bounds(table: pd.DataFrame, name: str) -> tuple[Floats, Floats]:
@@ -134,12 +170,42 @@ def is_label(name: object) -> bool:
     return bool(_LABELS.fullmatch(words(name)))
 
 
+def is_site_name(name: object) -> bool:
+    return any(re.fullmatch(pattern, words(name)) for pattern in _SITES)
+
+
+def is_limit(name: object) -> bool:
+    """Whether the name is that of a laboratory's detection or reporting limit."""
+    return bool(_LIMITS.fullmatch(words(name)))
+
+
+def is_value_name(name: object) -> bool:
+    """Whether the name says only "value", as in a table with a row per parameter."""
+    return bool(_VALUES.fullmatch(words(name)))
+
+
+def site_column(table: pd.DataFrame) -> str | None:
+    """The column that says where each row was measured, if there is one."""
+    plain = {name: words(name) for name in own_columns(table)}
+    for pattern in _SITES:
+        for name in plain:
+            if re.fullmatch(pattern, plain[name]) and table[name].notna().any():
+                return name
+    for name in plain:
+        is_text = re.fullmatch(_MAYBE_SITES, plain[name]) and table[name].dtype == "str"
+        if is_text and 0 < table[name].nunique() <= len(table) / 10:
+            return name
+    return None
+
+
 def measured_columns(table: pd.DataFrame) -> list[str]:
     """The numeric columns that vary and are not identifiers, counters, flags or date parts."""
     return [
         name
         for name in own_columns(table)
-        if table[name].dtype.kind in "fiu" and not is_label(name) and _is_signal(table, name)
+        if table[name].dtype.kind in "fiu"
+        and not (is_label(name) or is_site_name(name) or is_limit(name))
+        and _is_signal(table, name)
     ]
 
 

@@ -1,29 +1,249 @@
-"""A user's own DataFrame, brought to the conventions of a table."""
+"""From cells, whether a file's or a user's own DataFrame, to a table."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from gaugewise.tables.columns import ABOVE, BELOW
+from gaugewise.arrays import Mask
+from gaugewise.errors import GaugewiseError
+from gaugewise.tables import usgs, zones
+from gaugewise.tables.cells import Kind, is_summary_label, is_time_name, kind_of
+from gaugewise.tables.censoring import with_censoring
+from gaugewise.tables.clock import in_zone
+from gaugewise.tables.columns import CLOCK_OFFSET, is_companion, is_label, own_columns, site_column
+from gaugewise.tables.headers import distinct_names
+from gaugewise.tables.nodata import declared_codes, without_codes
+from gaugewise.tables.numerals import means_missing
+from gaugewise.tables.provenance import some_of, with_notes
+from gaugewise.tables.reshaping import parameter_column
+from gaugewise.tables.timing import Timing, clock_offsets, find_timing, holds_dates, read_moments
+from gaugewise.tables.values import parse_columns
+from gaugewise.wording import cell as shown
+from gaugewise.wording import count
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hints:
+    """What the user, or the rest of the file, says about how to read the cells."""
+
+    time: str | None = None
+    day_first: bool | None = None
+    decimal: str | None = None
+    zone: str | None = None
+    no_data: Sequence[float] = ()
+    separator: str = ","
+    preamble: Sequence[str] = ()
 
 
 def as_table(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame as `read_table` would have given it."""
-    table = frame.rename(columns=lambda name: str(name).strip())
-    if not isinstance(table.index, pd.DatetimeIndex):
-        clocks = [name for name in table if name.lower() in ("time", "date", "datetime", "start")]
-        if clocks:
-            table.index = pd.DatetimeIndex(pd.to_datetime(table.pop(clocks[0]), format="ISO8601"))
-        elif table.index.name != "row":
-            table.index = pd.RangeIndex(1, len(table) + 1, name="row")
-    if isinstance(table.index, pd.DatetimeIndex):
-        table.index = table.index.rename("time")
-    for name in list(table):
-        if table[name].dtype == "str" and table[name].str.match(r"[<>]\d").any():
-            text = table[name]
-            for sign, ending in (("<", BELOW), (">", ABOVE)):
-                table[name + ending] = text.where(text.str[0] == sign).str[1:].astype(float)
-            table[name] = pd.to_numeric(text, errors="coerce")
-        if table[name].dtype.kind in "fi":
-            codes = [-999, -9999, -99999, -999999, np.inf, -np.inf]
-            table[name] = table[name].astype(float).mask(table[name].isin(codes))
+    """A DataFrame as `read_table` would have given it, row for row. The frame is not changed."""
+    if not isinstance(frame, pd.DataFrame):
+        raise GaugewiseError(
+            f"A table must be a DataFrame, not {type(frame).__name__}; read_table reads a file."
+        )
+    notes: list[str] = []
+    if _is_settled(frame):
+        table = without_codes(frame, notes, guess=False)
+    else:
+        table = settle(_as_cells(frame, notes), Hints(), notes)
+        table.attrs = frame.attrs | table.attrs
+    return with_notes(table, *notes)
+
+
+def _is_settled(frame: pd.DataFrame) -> bool:
+    """Whether it came from here, and has gained nothing since that needs parsing."""
+    if isinstance(frame.index, pd.DatetimeIndex):
+        indexed = frame.index.name == "time"
+    else:
+        indexed = frame.index.name == "row" and all(kind.kind != "M" for kind in frame.dtypes)
+    named = frame.columns.is_unique and all(isinstance(name, str) for name in frame.columns)
+    parsed = not any(pd.api.types.is_object_dtype(kind) for kind in frame.dtypes)
+    return bool(frame.attrs.get("settled")) and indexed and named and parsed
+
+
+def _as_cells(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """The frame with plain names, and with whatever its index holds as a column."""
+    cells = frame.copy(deep=False)
+    cells.attrs = {}
+    if isinstance(cells.index, pd.PeriodIndex):
+        cells.index = cells.index.to_timestamp()
+    if isinstance(cells.index, pd.DatetimeIndex):
+        cells = cells.drop(
+            columns=[n for n in ["time"] if n in cells and cells[n].dtype.kind == "M"]
+        )
+        cells.index = cells.index.rename("time")
+    cells.columns = [
+        " ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in cells.columns
+    ]
+    if any(cells.index.names) or holds_dates("", cells.index.to_series()):
+        cells = cells.reset_index(allow_duplicates=True, names=cells.index.name or _levels(cells))
+    names = distinct_names(list(cells.columns), notes)
+    names = [old if is_companion(old) else new for old, new in zip(cells, names, strict=True)]
+    return cells.set_axis(names, axis=1).set_axis(_row_numbers(len(cells)))
+
+
+def _levels(cells: pd.DataFrame) -> list[str]:
+    return [str(name or "time") for name in cells.index.names]
+
+
+def _row_numbers(rows: int) -> pd.Index:
+    return pd.RangeIndex(1, rows + 1, name="row")
+
+
+def settle(cells: pd.DataFrame, hints: Hints, notes: list[str]) -> pd.DataFrame:
+    """Parse times, numbers and censoring. Lines of a file that are not data are left out."""
+    from_file = cells.index.name == "line"
+    timing = find_timing(cells, time=hints.time, day_first=hints.day_first)
+    if from_file:
+        kept = ~_not_data(cells, timing, notes)
+        if not kept.any():
+            raise GaugewiseError("there are no rows of data, only a header.")
+        if not kept.all():
+            cells = cells[kept]
+            timing = timing and timing.only(kept)
+    index, offsets = None, None
+    if timing is not None:
+        _refuse_unreadable_times(cells, timing)
+        stated = zones.zone_in_preamble(list(hints.preamble))
+        offsets = clock_offsets(cells, timing, stated=stated, zone=hints.zone)
+        index, offsets = zones.on_one_clock(timing.moments.clock, offsets)
+        cells = _with_other_dates(cells.drop(columns=timing.columns), index, timing, hints)
+        notes.append(timing.moments.note)
+    table, non_detects = parse_columns(
+        cells, decimal=hints.decimal, separator=hints.separator, notes=notes
+    )
+    table = without_codes(table, notes, declared=[*hints.no_data, *declared_codes(hints.preamble)])
+    with warnings.catch_warnings():  # a wide table is in many pieces until it is copied below
+        warnings.simplefilter("ignore", pd.errors.PerformanceWarning)
+        table = _with_usual_types(with_censoring(table, non_detects, notes))
+    table = table.copy(deep=table.shape[1] > 50)
+    if index is None:
+        table = _numbered(table, notes)
+    else:
+        table = table.rename(columns={"time": "time_2"}).set_axis(index.rename("time"))
+        if offsets is not None:
+            table[CLOCK_OFFSET] = offsets
+        notes.extend(_clock_notes(table))
+    table.attrs = {"settled": True, "time_columns": timing.columns if timing else []}
+    table.attrs |= usgs.names(own_columns(table), hints.preamble)
     return table
+
+
+def _not_data(cells: pd.DataFrame, timing: Timing | None, notes: list[str]) -> Mask:
+    """Empty rows, totals, and lines of text such as a logger's END OF DATA."""
+    dropped = np.zeros(len(cells), dtype=bool)
+    if timing is None:
+        suspect = np.ones(len(cells), dtype=bool)
+        for name in cells.columns[[kind.kind in "fiu" for kind in cells.dtypes]]:
+            suspect &= cells[name].isna().to_numpy()
+        suspect[-10:] = True
+        last_timed = len(cells) - 11
+    else:
+        suspect = timing.moments.clock.isna()
+        last_timed = len(cells) - 1 - int(np.argmin(suspect[::-1]))
+    dropped[suspect] = cells[suspect].isna().all(axis=1)
+    positions = np.flatnonzero(suspect & ~dropped)
+    remarks = []
+    for position, row in zip(positions, cells.iloc[positions].to_numpy(object), strict=True):
+        texts = [text for cell in row if not pd.isna(cell) and (text := str(cell).strip())]
+        if not texts or _is_remark(texts, cells.shape[1], timing, position > last_timed):
+            dropped[position] = True
+            remarks += [f"line {cells.index[position]} '{texts[0][:30]}'"] if texts else []
+    if remarks:
+        notes.append(
+            f"Left out {count(len(remarks), 'line')} of text or totals: {some_of(remarks, 3)}."
+        )
+    return dropped
+
+
+def _is_remark(texts: list[str], width: int, timing: Timing | None, at_end: bool) -> bool:
+    kinds = [kind_of(text) for text in texts]
+    if any(map(is_summary_label, (texts[0], texts[-1]))) and (timing is not None or at_end):
+        return timing is not None or _looks_summed(texts)
+    if timing is None:
+        return at_end and width > 1 and kinds == [Kind.TEXT] and " " in texts[0]
+    return Kind.TEXT in kinds and set(kinds) <= {Kind.TEXT, Kind.MISSING}
+
+
+def _looks_summed(texts: list[str]) -> bool:
+    """Without times to go by, `mean` may name a row (a model, say), but `Total` hardly does."""
+    return any(is_summary_label(text) and text not in ("mean", "median") for text in texts)
+
+
+def _refuse_unreadable_times(cells: pd.DataFrame, timing: Timing) -> None:
+    unread = cells.loc[timing.moments.clock.isna(), timing.columns]
+    for label, row in unread[unread.iloc[:, 0].notna()].iterrows():
+        first = str(row.iloc[0]).strip()
+        if first and not means_missing(first) and not re.fullmatch(r"-9{3,}(\.0)?", first):
+            text = some_of([" ".join(map(str, row.dropna()))])
+            raise GaugewiseError(
+                f"{cells.index.name} {label}, column '{timing.columns[0]}': '{text}' is not a "
+                "date and time that exists; correct it, or empty the cell."
+            )
+
+
+def _with_other_dates(
+    cells: pd.DataFrame, index: pd.DatetimeIndex, timing: Timing, hints: Hints
+) -> pd.DataFrame:
+    """Further columns of dates, such as `end`, on the index's clock. Doubtful ones stay text."""
+    day_first = hints.day_first if timing.moments.day_first is None else timing.moments.day_first
+    serial = "serial" in timing.moments.note
+    for name in own_columns(cells):
+        if not (holds_dates(name, cells[name]) or (serial and name.lower() == "end")):
+            continue
+        try:
+            found = read_moments(name, cells[name], day_first=day_first)
+        except GaugewiseError:
+            continue
+        if found is None or (found.clock.isna() & cells[name].notna().to_numpy()).any():
+            continue
+        other = Timing(found, [name])
+        stated = zones.zone_in_preamble(list(hints.preamble))
+        offsets = clock_offsets(cells, other, stated=stated, zone=hints.zone)
+        cells[name] = in_zone(zones.on_one_clock(found.clock, offsets)[0], index)
+    return cells
+
+
+def _with_usual_types(table: pd.DataFrame) -> pd.DataFrame:
+    """Measurements are floats however they were written; whole-numbered labels are integers."""
+    for name in own_columns(table):
+        if table[name].dtype.kind in "fiu":
+            values = table[name].to_numpy(dtype=float, na_value=np.nan)
+            whole = is_label(name) and ((values % 1 == 0) & (np.abs(values) < 2**53)).all()
+            if whole or table[name].dtype != np.float64:
+                table[name] = values.astype(np.int64) if whole else values
+    return table
+
+
+def _numbered(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    for name in table.columns:
+        if is_time_name(name) and table[name].dtype == "str":
+            example = some_of(table[name].dropna().iloc[:1])
+            notes.append(f"Column '{name}' ('{example}') was not read as times: it gives no date.")
+    if "row" in table.columns and table["row"].dtype.kind == "i":
+        return table.set_index("row")
+    return table.rename(columns={"row": "row_2"}).set_axis(_row_numbers(len(table)))
+
+
+def _clock_notes(table: pd.DataFrame) -> list[str]:
+    times = table.index
+    notes = []
+    if CLOCK_OFFSET in table.columns:
+        notes.append(f"The file's clock changes its offset; times are held in {times.tz}.")
+    if times.hasnans:
+        notes.append(f"The time is blank in {count(int(times.isna().sum()), 'row')}.")
+    if times.is_unique:
+        return notes
+    keys = [name for name in (site_column(table), parameter_column(table)) if name]
+    repeated = times[table[keys].reset_index().duplicated().to_numpy() & times.notna()]
+    if len(repeated):
+        examples = some_of(map(shown, repeated.unique()[:3]), 3)
+        note = f"Repeated times: {count(len(repeated), 'row')}, such as {examples}. All are kept."
+        if times.tz is None and ((repeated.day_of_week == 6) & repeated.hour.isin([1, 2, 3])).all():
+            note += " If the clock follows daylight saving, name its zone with --zone."
+        notes.append(note)
+    return notes

@@ -1,33 +1,222 @@
-"""Tables that hold several sites or several parameters."""
+"""Tables that hold several sites, parameters or units, which must never be pooled."""
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from gaugewise.errors import GaugewiseError
-from gaugewise.tables.columns import words
-from gaugewise.tables.provenance import some_of, source_name
+from gaugewise.tables import limits, usgs
+from gaugewise.tables.columns import (
+    bounded_columns,
+    bounds,
+    folded,
+    is_companion,
+    is_label,
+    is_limit,
+    is_value_name,
+    own_columns,
+    site_column,
+    words,
+)
+from gaugewise.tables.provenance import some_of, source_name, with_notes
+from gaugewise.wording import count
 
-_SITE = re.compile(r"(site|station|gauge|gage|well|location)( (id|no|number|code|name))?")
+# Each list is in order of preference.
+_PARAMETER = [
+    r"(result )?characteristic( name)?|determinand( label| name)?|analyte( name)?|constituent",
+    r"(parameter|param|variable|chemical|substance|grootheid)( name)?|observed property",
+    r"(parameter|param|parm|variable) (code|cd|id)|pcode",
+]
+_UNIT = [r"(result )?(measure )?units?( of measure| code| name)?|.*\bunit (code|label)|uom|einheit"]
+_LIMIT_UNIT = [r".*limit.* unit.*"]
+_DETAILS = [
+    r".*\bfraction\b.*",
+    r".*\bspeciation\b.*",
+    r"statistic( id)?|stat cd",
+    r"usgs ?p ?code",
+]
+_SAMPLE = [r"(sample|activity)( id| no| number| identifier)?"]
 
 
-def site_column(table: pd.DataFrame) -> str | None:
-    """The column that says where each row was measured, if there is one."""
-    return next((name for name in table.columns if _SITE.fullmatch(words(name))), None)
+def _column_like(table: pd.DataFrame, patterns: list[str]) -> str | None:
+    plain = {name: words(name) for name in own_columns(table)}
+    matches = (name for pattern in patterns for name in plain if re.fullmatch(pattern, plain[name]))
+    return next((name for name in matches if table[name].notna().any()), None)
+
+
+def parameter_column(table: pd.DataFrame) -> str | None:
+    """The column of a long table that says what each row measured."""
+    return _column_like(table, _PARAMETER)
 
 
 def one_site(table: pd.DataFrame) -> pd.DataFrame:
     """The table itself, provided that it does not mix sites."""
     column = site_column(table)
-    sites = [] if column is None else [str(site) for site in table[column].dropna().unique()]
+    sites = [] if column is None else table[column].dropna().unique()
     if len(sites) > 1:
         raise GaugewiseError(
             f"{source_name(table)} mixes {len(sites)} sites ({some_of(sites)}); "
-            f"use --by {column}, or give one site's rows."
+            f"use --by '{column}', or give one site's rows."
         )
     return table
 
 
 def widen(table: pd.DataFrame) -> pd.DataFrame:
-    """A long table with a column per parameter; any other table as it is."""
-    return table
+    """A long table as a row per site and time, with a column per parameter and unit.
+
+    Any other table is returned as it is. Replicates are averaged.
+    """
+    parameter, unit = parameter_column(table), _column_like(table, _UNIT)
+    value = _value_column(table, parameter, unit)
+    if value is None:
+        return table
+    long = usgs.gaugings_together(table)
+    series, spellings = _series(long, parameter, unit, value)
+    if parameter is None and len(spellings) < 2:
+        return table
+    if len(spellings) > limits.MOST_COLUMNS:
+        raise GaugewiseError(
+            f"{source_name(table)} holds {len(spellings):,} parameters; "
+            f"the limit is {limits.MOST_COLUMNS:,}."
+        )
+    rows = _rows(long, series)
+    first = np.unique(rows, return_index=True)[1]
+    if len(first) * len(spellings) > limits.MOST_CELLS:
+        raise GaugewiseError(
+            f"{source_name(table)} would spread over more than {limits.MOST_CELLS:,} cells."
+        )
+    columns, replicates = _spread(long, value, rows, series, [found[0] for found in spellings])
+    spent = {parameter, unit, value, *(_column_like(long, [detail]) for detail in _DETAILS)}
+    shared = _shared_columns(long, rows, spent | set(columns))
+    wide = pd.DataFrame(shared | columns, index=long.index[first])
+    aliases = dict(table.attrs.get("aliases", {}))
+    for name, *others in spellings:
+        for alias in dict.fromkeys([*others, value]):
+            aliases[alias] = [*aliases.get(alias, []), name]
+    wide.attrs = table.attrs | {"aliases": aliases}
+    note = f"Made a column for each parameter and unit in '{value}' ({len(spellings)} in all)."
+    if replicates:
+        note += f" Averaged {count(replicates, 'replicate')} with others of the same time."
+    return with_notes(wide, note)
+
+
+def _value_column(table: pd.DataFrame, parameter: str | None, unit: str | None) -> str | None:
+    if parameter is None and unit is None:
+        return None
+    names = own_columns(table)
+    numeric = [
+        name
+        for name in names
+        if table[name].dtype.kind == "f" and not is_label(name) and not is_limit(name)
+    ]
+    if named := [name for name in numeric if is_value_name(name)]:
+        return named[0]
+    if all(column is None or table[column].nunique() < 2 for column in (parameter, unit)):
+        return None
+    if len(numeric) == 1:
+        return numeric[0]
+    before_unit = None if unit is None else names[names.index(unit) - 1]
+    return before_unit if before_unit in numeric else None
+
+
+def _texts(table: pd.DataFrame, column: str | None) -> pd.Series:
+    if column is None:
+        return pd.Series("", index=range(len(table)))
+    codes, distinct = pd.factorize(table[column])
+    texts = [str(cell).removesuffix(".0") for cell in distinct]
+    spelt: dict[str, str] = {}  # mg/L and mg/l are one unit
+    return pd.Series(np.array([spelt.setdefault(folded(t), t) for t in [*texts, ""]])[codes])
+
+
+def _series(
+    table: pd.DataFrame, parameter: str | None, unit: str | None, value: str
+) -> tuple[np.ndarray, list[list[str]]]:
+    """The series each row belongs to, and each series' name followed by its aliases."""
+    keys = pd.DataFrame({"what": _texts(table, parameter), "unit": _texts(table, unit)})
+    for number, pattern in enumerate(_DETAILS):
+        keys[f"detail {number}"] = _texts(table, _column_like(table, [pattern]))
+    # A non-detect has no unit of its own: it has its limit's, or its parameter's only one.
+    stated = keys["unit"].replace("", None).fillna(_texts(table, _column_like(table, _LIMIT_UNIT)))
+    groups = stated.replace("", None).groupby(keys["what"])
+    implied = groups.transform("first").where(groups.transform("nunique") == 1).fillna("")
+    keys["unit"] = stated.where(stated != "", implied)
+    series = keys.groupby(list(keys), sort=False).ngroup().to_numpy()
+    distinct = keys.drop_duplicates()
+    varies = distinct.groupby(["what", "unit"]).transform("nunique") > 1
+    spellings = [
+        _spellings(list(key), list(differs), parameter or "", value)
+        for key, differs in zip(distinct.to_numpy(), varies.to_numpy(), strict=True)
+    ]
+    taken: set[str] = set()
+    for found, key in zip(spellings, distinct.to_numpy(), strict=True):
+        if found[0] in taken:
+            found.insert(0, " ".join(filter(None, key)).replace(",", ""))
+        taken.add(found[0])
+    return series, spellings
+
+
+def _spellings(key: list[str], differs: list[bool], parameter: str, value: str) -> list[str]:
+    """The unit is always in the name, so that a model never meets another under the same one."""
+    what, unit, fraction, speciation, statistic, code = key
+    if what.isdigit() and (known := usgs.spellings(what.zfill(5), statistic)):
+        if re.search(r"(code|cd)$", words(parameter)):
+            return known
+    plain = f"{parameter} {what}" if what.isdigit() else what or value
+    details = [text for text, needed in zip(key[2:5], differs, strict=False) if text and needed]
+    if differs[3] and not any(differs[:3]):
+        details.append(code)
+    name = " ".join([plain, *details, *([f"({unit})"] if unit else [])])
+    full = " ".join(filter(None, [plain, fraction, speciation, unit]))
+    return [name.replace(",", ""), plain, full, *usgs.spellings(code.zfill(5))]
+
+
+def _rows(table: pd.DataFrame, series: np.ndarray) -> np.ndarray:
+    """The row of the wide table that each row goes to. One with no time keeps its own."""
+    if isinstance(table.index, pd.DatetimeIndex):
+        when = np.where(
+            table.index.isna(), -1 - np.arange(len(table)), pd.factorize(table.index)[0]
+        )
+    elif sample := _column_like(table, _SAMPLE):
+        when = pd.factorize(table[sample])[0]
+    elif series.any():
+        raise GaugewiseError(
+            f"{source_name(table)} lists several parameters or units in one column, with no time "
+            "or sample column to line them up by."
+        )
+    else:
+        when = np.arange(len(table))
+    keys = pd.DataFrame({"site": _texts(table, site_column(table)), "when": when})
+    return keys.groupby(["site", "when"], sort=False).ngroup().to_numpy()
+
+
+def _spread(
+    table: pd.DataFrame, value: str, rows: np.ndarray, series: np.ndarray, names: list[str]
+) -> tuple[dict[str, np.ndarray], int]:
+    """A column per series, and how many values were replicates."""
+    low, high = bounds(table, value)
+    present = np.flatnonzero(~np.isnan(low))
+    members = pd.Series(present).groupby(series[present]).indices
+    height = int(rows.max(initial=-1)) + 1
+    columns, replicates = {}, 0
+    for number, name in enumerate(names):
+        own = present[members.get(number, [])]
+        readings = np.bincount(rows[own], minlength=height)
+        replicates += len(own) - np.count_nonzero(readings)
+        divisor = np.where(readings, readings, np.nan)
+        means = (np.bincount(rows[own], side[own], height) / divisor for side in (low, high))
+        columns |= bounded_columns(name, *means)
+    return columns, int(replicates)
+
+
+def _shared_columns(table: pd.DataFrame, rows: np.ndarray, spent: set) -> dict[str, object]:
+    """Columns that describe the sample and not one result: they agree within each wide row."""
+    shared = {}
+    for name in table.columns:
+        owner = name.rpartition(" [")[0] if is_companion(name) else name
+        if owner in spent or is_limit(name) or table[name].isna().all():
+            continue
+        groups = table[name].reset_index(drop=True).groupby(rows)
+        if groups.nunique().max() <= 1:
+            shared[name] = groups.first().array
+    return shared

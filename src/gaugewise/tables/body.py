@@ -1,0 +1,214 @@
+"""The rows under the header, as a frame indexed by line number. Clean numbers are parsed here."""
+
+import csv
+import io
+import re
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gaugewise.errors import GaugewiseError
+from gaugewise.tables import limits
+from gaugewise.tables.aligned import to_tabs
+from gaugewise.tables.cells import COMMENT, DECORATION, Kind, is_summary_label, is_time_name
+from gaugewise.tables.columns import is_label
+from gaugewise.tables.headers import Header, distinct_names, find_header
+from gaugewise.tables.layout import SPACES, Layout, Row, check_width, split_rows
+from gaugewise.tables.numerals import Numeral, parse_numeral
+from gaugewise.tables.provenance import some_of
+from gaugewise.wording import count
+
+_SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", SPACES: "spaces"}
+
+
+@dataclass
+class Body:
+    cells: pd.DataFrame
+    units: dict[str, str]
+    preamble: list[str]
+    separation: str  # these two describe the layout for `inspect`
+    placing: str
+
+
+def read_body(text: bytes, layout: Layout, decimal: str | None, notes: list[str]) -> Body:
+    header = find_header(layout)
+    first, separator, sample = layout.data[0].line, layout.separator, layout.data
+    stream = io.BytesIO(text)
+    for _ in range(first):
+        stream.readline()
+    if separator == SPACES:
+        heading = "" if header.line is None else layout.lines[header.line]
+        names, text = to_tabs(heading, stream.read().decode().split("\n"), first + 1)
+        header.names = names if any(names) else []
+        header.units = header.units if len(header.units) == len(names) else []
+        stream, separator = io.BytesIO(text), "\t"
+        sample = split_rows([line.decode() for line in text.split(b"\n", 500)[:500]], separator)
+    else:
+        _refuse_truncated(text, layout)
+        stream = _without_comments(text, stream)
+    width = max(len(header.names), *(len(row.cells) for row in sample))
+    plain = _plain_columns(sample, header.names, separator) if decimal != "," else set()
+    cells = _parse(stream, separator, width, plain)
+    cells.index = pd.RangeIndex(first + 1, first + 1 + len(cells), name="line")
+    cells = _named(cells, header, layout, notes)
+    units = {name: unit for name, unit in zip(cells, header.units, strict=False) if unit}
+    preamble = layout.lines[:first]
+    return Body(cells, units, preamble, *_description(layout, header))
+
+
+def _description(layout: Layout, header: Header) -> tuple[str, str]:
+    apart = _SEPARATOR_NAMES.get(layout.separator, f"'{layout.separator}'")
+    names = "no names" if header.line is None else f"names on line {header.line + 1}"
+    return f"separated by {apart}", f"{names}, data from line {layout.data[0].line + 1}"
+
+
+def _refuse_truncated(text: bytes, layout: Layout) -> None:
+    """A last line with no line end, shorter than every row before it, was cut off."""
+    last = text[text.rfind(b"\n") + 1 :][: limits.LONGEST_LINE].decode(errors="replace")
+    rows = [row for row in layout.data[:-1] if layout.shape.fits(row)]
+    for row in split_rows([last], layout.separator) if rows else []:
+        expected = min(len(earlier.cells) for earlier in rows)
+        begins_alike = row.cells[0][:1].isdigit() or rows[-1].cells[0].startswith(row.cells[0])
+        is_data = (begins_alike or layout.shape.fits(row)) and not is_summary_label(row.cells[0])
+        if len(row.cells) < expected and is_data and last.count('"') % 2 == 0:
+            raise GaugewiseError(
+                f"the file looks truncated: its last line has {len(row.cells)} of {expected} "
+                f"cells ('{some_of([last])}'); fetch it again, or delete that line."
+            )
+
+
+def _without_comments(text: bytes, stream: io.BytesIO) -> io.BytesIO:
+    """Comment lines among the data are emptied, so that lines keep their numbers."""
+    start = stream.tell()
+    if not re.compile(rb'\n(?:[ "]*[#%/`]|[-=_*|]{3}|\d+[sdn]\t)').search(text, start):
+        return stream
+    comment = rf'(?m)^(?!"# ){COMMENT}.*|^"# [^"\n]*".*|^{DECORATION}|((?<![^,;\t\n])"[^"]*")'
+    return io.BytesIO(re.sub(comment.encode(), rb"\1", text[start:]))
+
+
+def _plain_columns(sample: list[Row], names: list[str], separator: str) -> set[int]:
+    """Columns that pandas may parse unaided: numbers only, in a file known to use the point."""
+    numerals = [
+        numeral
+        for row in sample[:100]
+        for cell, kind in zip(row.cells, row.kinds, strict=True)
+        if kind == Kind.NUMBER and (numeral := parse_numeral(cell))
+    ]
+    if any(map(_needs_comma, numerals)):
+        return set()
+    if separator != "," and not any(np.isnan(numeral.with_comma) for numeral in numerals):
+        return set()
+    columns = set(range(max(len(row.cells) for row in sample)))
+    columns -= {at for at, name in enumerate(names) if is_label(name) or is_time_name(name)}
+    for row in sample:
+        columns -= {
+            at
+            for at, (cell, kind) in enumerate(zip(row.cells, row.kinds, strict=True))
+            if kind not in (Kind.NUMBER, Kind.BLANK) or re.fullmatch(r"0\d+|\d{16,}", cell)
+        }
+    return columns
+
+
+def _needs_comma(numeral: Numeral) -> bool:
+    return bool(np.isnan(numeral.with_point))
+
+
+def _parse(stream: io.BytesIO, separator: str, width: int, plain: set[int]) -> pd.DataFrame:
+    start, text = stream.tell(), stream.getvalue()
+    lines = text.count(b"\n") + 1
+    check_width(width)
+    if lines * width > limits.MOST_CELLS:
+        raise GaugewiseError(
+            f"{lines:,} lines of {width:,} columns are over the limit of {limits.MOST_CELLS:,} "
+            "cells; split the record."
+        )
+    try:
+        with warnings.catch_warnings():
+            # Words far down a column of numbers leave it mixed, which the next step expects.
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            return pd.read_csv(
+                stream,
+                sep=separator,
+                names=range(width),
+                dtype=dict.fromkeys(set(range(width)) - plain, object),
+                keep_default_na=False,
+                na_values=[""],
+                skipinitialspace=True,
+                skip_blank_lines=False,
+            )
+    except pd.errors.ParserError as error:
+        widest = _widest(text[start:], separator) if "Expected" in str(error) else 0
+        if widest <= width:
+            raise GaugewiseError(
+                "a quotation mark is never closed, so the file is truncated or damaged."
+            ) from None
+        stream.seek(start)
+        return _parse(stream, separator, widest, plain)
+
+
+def _widest(text: bytes, separator: str) -> int:
+    lines = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
+    try:
+        return max(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+    except csv.Error:
+        return 0
+
+
+def _named(cells: pd.DataFrame, header: Header, layout: Layout, notes: list[str]) -> pd.DataFrame:
+    names = header.names + [""] * (cells.shape[1] - len(header.names))
+    if any(names):
+        cells, names = _with_sections_aligned(cells, names)
+        _refuse_split_numbers(cells, len(header.names), layout.separator)
+    kept = [at for at, name in enumerate(names) if name or _is_filled(cells[at])]
+    cells = cells[kept].set_axis(distinct_names([names[at] for at in kept], notes), axis=1)
+    unnamed = [name for at, name in zip(kept, cells, strict=True) if not names[at]]
+    if unnamed:
+        notes.append(
+            f"The file gives no name to {count(len(unnamed), 'column')}: {some_of(unnamed)}."
+        )
+    return cells
+
+
+def _is_filled(column: pd.Series) -> bool:
+    return any(str(cell).strip() for cell in column.dropna())
+
+
+def _with_sections_aligned(cells: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, list[str]]:
+    """Joined files, and USGS files of several sites, repeat the header, perhaps with other names."""
+    key = next((at for at, name in enumerate(names) if name), 0)
+    if cells[key].dtype != object:
+        return cells, names
+    starts = np.flatnonzero(cells[key].to_numpy() == names[key]).tolist()
+    if not starts:
+        return cells, names
+    known = {(name, names[:at].count(name)): at for at, name in enumerate(names)}
+    sections = [cells.iloc[: starts[0]]]
+    for start, end in zip(starts, [*starts[1:], len(cells)], strict=True):
+        own = [_name(cell) for cell in cells.iloc[start]]
+        places = [
+            known.setdefault((name, own[:at].count(name)), len(known))
+            for at, name in enumerate(own)
+        ]
+        check_width(len(known))
+        sections.append(cells.iloc[start + 1 : end].set_axis(places, axis=1))
+    return pd.concat(sections).sort_index(axis=1), [name for name, _ in known]
+
+
+def _name(cell: object) -> str:
+    return "" if pd.isna(cell) else str(cell).strip().removesuffix(".0")
+
+
+def _refuse_split_numbers(cells: pd.DataFrame, named: int, separator: str) -> None:
+    """An unquoted `12,5` or `1,234.5` makes a row too long, and shifts the values after it."""
+    if separator != "," or cells.shape[1] <= named:
+        return
+    for line, row in cells[cells[named].notna()].head(1000).iterrows():
+        texts = [_name(cell) for cell in row]
+        pairs = re.search(r"(?:^|\|)([<-]?\d+)\|(\d+|\d{3}\.\d+)(?:\||$)", "|".join(texts))
+        if pairs and parse_numeral(texts[named]):
+            raise GaugewiseError(
+                f"line {line} has more cells than the header has names. If {pairs[1]},{pairs[2]} "
+                "is one number, quote it or save with semicolons; if not, name every column."
+            )

@@ -1,0 +1,253 @@
+"""Finding the table in a text by its structure: separator, first row of data, and header.
+
+Rows of data are alike, with dates and numbers in the same columns. Whatever stands above them and
+has words in those columns is header; whatever stands above that is preamble.
+"""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import groupby
+
+from gaugewise.errors import GaugewiseError
+from gaugewise.tables import limits
+from gaugewise.tables.aligned import split_words
+from gaugewise.tables.cells import COMMENT, DECORATION, VALUES, Kind, kind_of
+
+SPACES = " "
+_SEPARATORS = "\t;,|"  # in order of preference, where two fit equally
+_SAMPLE_LINES, _SAMPLE_BYTES, _MOST_COMMENT_LINES = 500, 200_000, 50_000
+_NOT_A_ROW = re.compile(f"{COMMENT}|{DECORATION}")
+
+
+@dataclass
+class Row:
+    line: int  # counting from 0
+    cells: list[str]
+    kinds: list[Kind]
+
+    def kind(self, column: int) -> Kind:
+        return self.kinds[column] if column < len(self.kinds) else Kind.BLANK
+
+    @property
+    def width(self) -> int:
+        """Cells up to the last that is filled."""
+        return max((at + 1 for at, cell in enumerate(self.cells) if cell), default=0)
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether it reads `Latitude:, 51.5`."""
+        return any(cell.endswith((":", "=")) and cell[0].isalpha() for cell in self.cells[:4])
+
+    @property
+    def weight(self) -> int:
+        """How strongly the row suggests data."""
+        if self.is_labelled:
+            return 0
+        return sum(kind in VALUES for kind in self.kinds) + 3 * (Kind.DATE in self.kinds)
+
+
+@dataclass
+class Shape:
+    """What rows of data have in common."""
+
+    typed: list[int]  # columns of numbers, dates or times
+    dated: int | None  # the first column of dates
+    width: int
+
+    def fits(self, row: Row) -> bool:
+        if row.is_labelled or (self.dated is not None and row.kind(self.dated) != Kind.DATE):
+            return False
+        kinds = Counter(row.kind(column) for column in self.typed)
+        return sum(kinds[kind] for kind in VALUES) > kinds[Kind.TEXT]
+
+    def is_heading(self, row: Row) -> bool:
+        """Whether the row has words where data has values."""
+        kinds = Counter(row.kind(column) for column in self.typed)
+        if Kind.DATE in row.kinds or not kinds[Kind.TEXT]:
+            return False
+        if self.dated is not None and row.kind(self.dated) == Kind.TEXT:
+            return True  # other names may be numbers: depths, or site numbers
+        return kinds[Kind.TEXT] > 2 * sum(kinds[kind] for kind in VALUES)
+
+
+@dataclass
+class Layout:
+    separator: str
+    lines: list[str]  # the opening lines of the text
+    headings: list[Row]  # the rows of words just above the data, top first
+    data: list[Row]  # the opening rows of data
+    shape: Shape
+
+    @property
+    def digits(self) -> int:
+        """Digits that land in cells that can be read: the measure of a separator."""
+        return sum(
+            sum(map(str.isdigit, cell))
+            for row in self.data
+            for cell, kind in zip(row.cells, row.kinds, strict=True)
+            if kind in VALUES
+        )
+
+    @property
+    def is_headed(self) -> bool:
+        return any(row.width >= self.shape.width for row in self.headings)
+
+
+def find_layout(text: bytes, separator: str | None = None) -> Layout:
+    lines = _opening_lines(text)
+    if declared := re.match(r'(?i)"?sep=(.)', lines[0]):
+        separator, lines[0] = separator or declared[1], ""
+    tried = separator or _SEPARATORS + SPACES
+    layouts = {mark: found for mark in tried if (found := _layout(lines, mark))}
+    if not layouts:
+        if sum(bool(line.strip()) and not _NOT_A_ROW.match(line) for line in lines) <= 1:
+            raise GaugewiseError("there are no rows of data, only a header.")
+        raise GaugewiseError("no table was found: there are no rows of numbers or dates.")
+    return _best(layouts)
+
+
+def _best(layouts: dict[str, Layout]) -> Layout:
+    spaced = layouts.get(SPACES)
+    split = [found for found in layouts.values() if found is not spaced and found.shape.width > 1]
+    whole = [found for found in layouts.values() if found is not spaced and found not in split]
+    best = max(split, key=lambda found: found.digits, default=None)
+    single = max(whole, key=lambda found: found.digits, default=None)
+    for rival in (single, spaced):
+        # A separator that splits the data but not the header is a decimal comma, or a stray tab.
+        if rival and (
+            best is None
+            or rival.digits > 2 * best.digits
+            or (rival.digits >= best.digits and rival.is_headed and not best.is_headed
+                and (rival is spaced or best.shape.width == 2))
+        ):  # fmt: skip
+            best = rival
+    assert best is not None
+    return best
+
+
+def _opening_lines(text: bytes) -> list[str]:
+    lines: list[str] = []
+    stream = io.BytesIO(text)
+    rows = size = 0
+    while len(lines) < _MOST_COMMENT_LINES and (raw := stream.readline(limits.LONGEST_LINE + 1)):
+        if len(raw) > limits.LONGEST_LINE:
+            raise GaugewiseError(
+                f"line {len(lines) + 1} is longer than the limit of {limits.LONGEST_LINE:,} bytes."
+            )
+        line = raw.decode().rstrip("\n")
+        lines.append(line)
+        if line.strip(" \t,;") and not _NOT_A_ROW.match(line):
+            check_width(max(map(line.rstrip(_SEPARATORS).count, _SEPARATORS)) + 1)
+            rows, size = rows + 1, size + len(line)
+            if rows >= _SAMPLE_LINES or (size > _SAMPLE_BYTES and rows >= 40):
+                break
+    return lines
+
+
+def check_width(columns: int) -> None:
+    if columns > limits.MOST_COLUMNS:
+        raise GaugewiseError(
+            f"there are {columns:,} columns; the limit is {limits.MOST_COLUMNS:,}."
+        )
+
+
+def split_rows(lines: list[str], separator: str) -> list[Row]:
+    """The lines that hold something, as rows. A quoted cell may run over several lines."""
+    rows = []
+    number = 0
+    while number < len(lines):
+        used = 1
+        if separator == SPACES:
+            cells = split_words(lines[number])
+        else:
+            cells, used = _split(lines[number : number + 30], separator)
+        if any(cells) and not _NOT_A_ROW.match(lines[number]):
+            rows.append(Row(number, cells, [kind_of(cell) for cell in cells]))
+            number += used - 1
+        number += 1
+    return rows
+
+
+def _split(lines: list[str], separator: str) -> tuple[list[str], int]:
+    """The first row in `lines`, and how many of them it takes up."""
+    ended = [f"{line}\n" for line in lines]
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        cells, used = next(reader), reader.line_num
+    except csv.Error:  # a quote that never closes must not swallow the rows below
+        cells, used = [cell.strip().strip('"') for cell in lines[0].split(separator)], 1
+    return [cell.strip() for cell in cells], used
+
+
+def _layout(lines: list[str], separator: str) -> Layout | None:
+    rows = split_rows(lines, separator)
+    runs = [list(run) for valued, run in groupby(rows, lambda row: row.weight > 0) if valued]
+    if not runs:
+        return None
+    shape = _shape(max(reversed(runs), key=lambda run: sum(row.weight for row in run)))
+    start = _first_data_row(rows, shape)
+    if start is None:
+        return None
+    return Layout(separator, lines, _headings(rows, start, shape), rows[start:], shape)
+
+
+def _shape(run: list[Row]) -> Shape:
+    widest = max(row.width for row in run)
+    check_width(widest)
+    columns = [Counter(row.kind(column) for row in run) for column in range(widest)]
+    typed = [
+        column
+        for column, kinds in enumerate(columns)
+        if sum(kinds[kind] for kind in VALUES) >= max(kinds[Kind.TEXT], 1)
+    ]
+    dated = next((column for column in typed if columns[column][Kind.DATE] >= len(run) / 2), None)
+    if dated is not None:
+        run = [row for row in run if row.kind(dated) == Kind.DATE]
+    widths = sorted(row.width for row in run)
+    return Shape(typed, dated, widths[len(widths) * 3 // 4])
+
+
+def _headings(rows: list[Row], start: int, shape: Shape) -> list[Row]:
+    top = start
+    while top > max(start - 6, 0) and shape.is_heading(rows[top - 1]):
+        top -= 1
+    return rows[top:start]
+
+
+def _header_width(rows: list[Row], start: int, shape: Shape) -> int:
+    filled = [sum(map(bool, row.cells)) for row in _headings(rows, start, shape)]
+    return min(max(filled, default=0), shape.width)
+
+
+def _first_data_row(rows: list[Row], shape: Shape) -> int | None:
+    """The row under the first header as full as any. Rows of values above that are preamble."""
+    fitting = [at for at, row in enumerate(rows) if shape.fits(row)]
+    if not fitting:
+        return None
+    under_headings = [
+        at
+        for at in range(1, fitting[-1] + 1)
+        if shape.is_heading(rows[at - 1]) and not shape.is_heading(rows[at])
+    ]
+    best, best_width = fitting[0], 0
+    for at in under_headings:
+        following = next(row for row in fitting if row >= at)
+        between = rows[at:following]
+        if any(shape.is_heading(row) for row in between):
+            continue
+        # Rows with gaps, words or no date may open the data. Preamble of a table with no header
+        # may not, and nor may a line of words in the midst of the data pass for its header.
+        preamble = any(row.is_labelled or _has_words(row, shape) for row in between)
+        width = _header_width(rows, at, shape)
+        above = sum(row < at for row in fitting)
+        if not preamble and width > max(best_width, shape.width > 1) and above <= 30:
+            best, best_width = at, width
+    return best
+
+
+def _has_words(row: Row, shape: Shape) -> bool:
+    """Whether there are words where the date should be."""
+    return shape.dated is not None and row.kind(shape.dated) == Kind.TEXT

@@ -1,0 +1,118 @@
+"""What `inspect` tells of a table: its span and gaps, statistics and correlations."""
+
+import numpy as np
+import pandas as pd
+
+from gaugewise.tables.clock import is_regular, time_step
+from gaugewise.tables.columns import (
+    bounds,
+    find_column,
+    measured_columns,
+    numbers,
+    own_columns,
+    readable_name,
+)
+from gaugewise.tables.pairing import spoken
+from gaugewise.tables.provenance import some_of, source_name
+from gaugewise.wording import cell, count
+
+
+def overview(table: pd.DataFrame) -> list[str]:
+    """Lines on the table's size, layout, times and gaps."""
+    size = f"{count(len(table), 'row')}, {count(len(own_columns(table)), 'column')}"
+    lines = [f"{source_name(table)}: {size}" + (" beside the time" if _is_timed(table) else "")]
+    if layout := table.attrs.get("layout"):
+        lines.append(f"Layout: {layout}")
+    if not _is_timed(table):
+        return [*lines, "Time: no time column; rows are numbered from 1"]
+    times = table.index.dropna()
+    order = "" if times.is_monotonic_increasing else ", not in time order"
+    order = ", newest first" if order and times.is_monotonic_decreasing else order
+    lines.append(
+        f"Time: {cell(times.min())} to {cell(times.max())}, {times.tz or 'zone not stated'}{order}"
+        f" (from {' and '.join(table.attrs.get('time_columns', ['the index']))})"
+    )
+    return lines + _spacing(times.unique().sort_values())
+
+
+def _is_timed(table: pd.DataFrame) -> bool:
+    return isinstance(table.index, pd.DatetimeIndex)
+
+
+def _spacing(times: pd.DatetimeIndex) -> list[str]:
+    step = time_step(times)
+    if step is None:
+        return []
+    intervals = times[1:] - times[:-1]
+    widest = int(intervals.argmax())
+    longest = f"{spoken(intervals[widest])} after {cell(times[widest])}"
+    if not is_regular(times):
+        return [f"Step: irregular, typically {spoken(step)}; the longest is {longest}"]
+    gaps = intervals[intervals >= 1.5 * step]
+    if gaps.empty:
+        return [f"Step: {spoken(step)}, with no gaps"]
+    absent = count(round(gaps.sum() / step) - len(gaps), "step")
+    return [
+        f"Step: {spoken(step)}, with {count(len(gaps), 'gap')} ({absent} absent); "
+        f"the longest is {longest}"
+    ]
+
+
+def statistics(table: pd.DataFrame) -> pd.DataFrame:
+    """A row per measured column. Censored values are counted, and are in no other figure.
+
+    `sd` and `skew` are the sample standard deviation and skewness; `cv` is sd / mean.
+    """
+    rows = []
+    for name in measured_columns(table):
+        low, high = bounds(table, name)
+        measured = pd.Series(low[low == high])
+        mean, deviation = measured.mean(), measured.std()
+        rows.append(
+            {
+                "column": name,
+                "or": "" if (readable := readable_name(table, name)) == name else readable,
+                "unit": table.attrs.get("units", {}).get(name, ""),
+                "n": len(measured),
+                "missing": int(np.isnan(low).sum()),
+                "censored": int((low < high).sum()),
+                "mean": mean,
+                "sd": deviation,
+                "cv": deviation / mean if mean > 0 else np.nan,
+                "skew": measured.skew(),
+                "min": measured.min(),
+                "median": measured.median(),
+                "max": measured.max(),
+            }
+        )
+    frame = pd.DataFrame(rows)
+    return frame.drop(
+        columns=[c for c in ("or", "unit", "censored") if rows and not frame[c].any()]
+    )
+
+
+def correlations(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """Pearson's r for each pair of columns, over the rows where both were measured."""
+    values = pd.DataFrame({readable_name(table, name): numbers(table, name) for name in columns})
+    return values.corr(min_periods=3).rename_axis("r")
+
+
+def correlations_with(table: pd.DataFrame, target: str) -> pd.DataFrame:
+    """Pearson's r of every other measured column with one, strongest first."""
+    name, values = find_column(table, target), pd.Series(numbers(table, target))
+    with np.errstate(invalid="ignore", divide="ignore"):  # constant where they overlap
+        found = {
+            readable_name(table, other): values.corr(
+                pd.Series(numbers(table, other)), min_periods=3
+            )
+            for other in measured_columns(table)
+            if other != name
+        }
+    ranked = pd.Series(found, dtype=float).sort_values(key=abs, ascending=False)
+    return ranked.rename_axis("r").to_frame(readable_name(table, name))
+
+
+def unused_columns(table: pd.DataFrame) -> str:
+    """The columns that are never inputs unless they are asked for."""
+    measured = set(measured_columns(table))
+    return some_of((name for name in own_columns(table) if name not in measured), 12)

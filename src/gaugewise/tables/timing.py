@@ -1,0 +1,279 @@
+"""Finding the columns that give each row its time, and making them the index."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from gaugewise.arrays import Floats, Mask
+from gaugewise.errors import GaugewiseError
+from gaugewise.tables import moments, zones
+from gaugewise.tables.cells import Kind, is_time_name, kind_of
+from gaugewise.tables.columns import find_column, is_label, own_columns, words
+from gaugewise.tables.dates import DAY, SECOND, is_moment
+from gaugewise.tables.moments import Moments
+from gaugewise.tables.numerals import parse_numeral
+
+# The time of a row is when it was measured, not when it was analysed or last changed.
+_PREFERENCE = [
+    r"time|date ?time|timestamp|start|date|datum",
+    r".*\b(start|begin|from|sample|sampling|measurement|observation|collect\w*)\b.*",
+    r"(?!.*\b(end|stop|to|modified|updated?|change|created|retrieved|analy\w+|lab|received)\b).*",
+    r".*",
+]
+_DATE_PARTS = {
+    "year": r"year|yr|yyyy|yy|jahr|annee|année|año|ano|jaar",
+    "month": r"month|mon|mnth|mo|mm|monat|mois|mes|maand",
+    "day": r"day|dd|dy|da|tag|jour|dia|día|dag",
+    "day of year": r"doy|jday|julian day|day of year|yday",
+    "hour": r"hour|hr|hh|stunde|hhmm|hour minute",
+    "minute": r"minute|min|mi|mn",
+    "second": r"second|sec|ss",
+}
+_ZONE_COLUMN = re.compile(r"tz( cd)?|.*\b(time ?zone|time datum|utc offset)( code| cd)?|zone")
+_NOT_A_CLOCK = re.compile(r"\b(zone|datum|fract|elapsed|duration|since|travel|lag|step|va|to)\b")
+
+
+@dataclass
+class Timing:
+    """The times of the rows, and the columns that they were made from."""
+
+    moments: Moments
+    columns: list[str]
+
+    def only(self, rows: Mask) -> "Timing":
+        offsets = None if self.moments.offsets is None else self.moments.offsets[rows]
+        kept = replace(self.moments, clock=self.moments.clock[rows], offsets=offsets)
+        return Timing(kept, self.columns)
+
+
+def find_timing(cells: pd.DataFrame, *, time: str | None, day_first: bool | None) -> Timing | None:
+    if time is not None:
+        named = _named(cells, time)
+        timing = _from_column(cells, named, day_first, insist=True)
+        if timing is None:
+            raise GaugewiseError(f"column '{named}' does not hold dates.")
+        return timing
+    dated = [name for name in own_columns(cells) if holds_dates(name, cells[name])]
+    dated.sort(key=lambda name: (_preference(name), not _shows_clock(cells[name])))
+    last_resort = len(_PREFERENCE) - 1
+    numeric = [name for name in own_columns(cells) if _may_count_time(name, cells)]
+    for name in [name for name in dated if _preference(name) < last_resort] + numeric:
+        if timing := _from_column(cells, name, day_first):
+            return timing
+    return _from_parts(cells) or (_from_column(cells, dated[0], day_first) if dated else None)
+
+
+def _named(cells: pd.DataFrame, time: str) -> str:
+    try:
+        return find_column(cells, time)
+    except GaugewiseError as error:
+        raise GaugewiseError(str(error).replace("the table has", "there is")) from None
+
+
+def _sample(column: pd.Series) -> list[str]:
+    spread = column.iloc[:: len(column) // 100 + 1].dropna()
+    filled = spread if len(spread) >= 20 else column.dropna().iloc[:100]
+    return [text for cell in filled if (text := str(cell).strip())]
+
+
+def holds_dates(name: str, column: pd.Series) -> bool:
+    if column.dtype.kind != "O":
+        return column.dtype.kind == "M"
+    texts = [text for text in _sample(column) if re.search(r"\d", text)]
+    dates = [text for text in texts if kind_of(text) == Kind.DATE]
+    if is_label(name) and not is_time_name(name) and not _date_part(name) and words(name):
+        return False  # a sample may be numbered 2019-04
+    return len(dates) > len(texts) / 2 and not all(text[:4] in ("1899", "1900") for text in dates)
+
+
+def _shows_clock(column: pd.Series) -> bool:
+    return any(re.search(r"[1-9]\d?:|:0?[1-9]", text) for text in _sample(column))
+
+
+def _preference(name: str) -> int:
+    plain = words(re.sub(r"\(.*\)", "", name))
+    return next(rank for rank, pattern in enumerate(_PREFERENCE) if re.fullmatch(pattern, plain))
+
+
+def _may_count_time(name: str, cells: pd.DataFrame) -> bool:
+    """Numbers are taken for dates only under a name that says so, or in an unnamed first column."""
+    plain = words(name)
+    if re.search(r"\b(s|sec\w*|min\w*|h|hours?|days|ms)\b", plain) or _NOT_A_CLOCK.search(plain):
+        return bool(re.search(r"^datum|unix|epoch", plain))
+    first = name == cells.columns[0]
+    return is_time_name(name) or (first and all(map(is_moment, _sample(cells[name]) or [""])))
+
+
+def _from_column(
+    cells: pd.DataFrame, name: str, day_first: bool | None, *, insist: bool = False
+) -> Timing | None:
+    column = cells[name]
+    clock = None if _shows_clock(column) else _clock_column(cells, name)
+    clocks = None if clock is None else cells[clock]
+    used = [name] if clock is None else [name, clock]
+    found = read_moments(name, column, day_first=day_first, clocks=clocks, insist=insist)
+    return None if found is None else Timing(found, used)
+
+
+def read_moments(
+    name: str,
+    column: pd.Series,
+    *,
+    day_first: bool | None,
+    clocks: pd.Series | None = None,
+    insist: bool = False,
+) -> Moments | None:
+    """Dates in whatever form the column has them; None if it holds something else."""
+    if column.dtype.kind == "M":
+        times = pd.DatetimeIndex(column).as_unit("us")
+        offsets = None if times.tz is None else zones.offsets_of(times)
+        found: Moments | None = Moments(times.tz_localize(None), offsets)
+    else:
+        texts = [text.removesuffix(".0") for text in _sample(column) if re.search(r"\d", text)]
+        if sum(map(is_moment, texts)) > len(texts) / 2:
+            written = column if pd.api.types.is_string_dtype(column) else _as_text(column)
+            return moments.from_text(name, written, day_first=day_first, clocks=clocks)
+        is_date = insist or bool(re.search(r"\bdat", words(name)))
+        found = moments.from_numbers(name, _as_numbers(column), is_date=is_date)
+    if found is None or clocks is None or found.has_times_of_day:
+        return found
+    since, _ = moments.times_of_day(clocks)
+    return replace(found, clock=found.clock + pd.to_timedelta(since, unit="us").as_unit("us"))
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    if column.dtype.kind == "f":
+        return column.map("{:.0f}".format, na_action="ignore").astype(object)
+    return column.astype(object).map(str, na_action="ignore")
+
+
+def _as_numbers(column: pd.Series) -> Floats:
+    if column.dtype.kind in "fiu":
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    if not any(parse_numeral(text) for text in _sample(column)):
+        return np.full(len(column), np.nan)
+    texts = column.astype("str").str.replace(",", ".")
+    return pd.to_numeric(texts, errors="coerce").to_numpy(dtype=float)
+
+
+def _clock_column(cells: pd.DataFrame, date: str) -> str | None:
+    """The column with the time of day that goes with a column of dates: the nearest such."""
+    names = own_columns(cells)
+    ending = _preference(date) == len(_PREFERENCE) - 1
+    candidates = [
+        name
+        for name in names
+        if name != date
+        and not _NOT_A_CLOCK.search(words(name))
+        and ending == (_preference(name) == len(_PREFERENCE) - 1)
+        and _holds_clocks(name, cells[name], abs(names.index(name) - names.index(date)) == 1)
+    ]
+    place = names.index(date) + 0.1  # the time more often follows its date
+    return min(candidates, key=lambda name: abs(names.index(name) - place), default=None)
+
+
+def _holds_clocks(name: str, column: pd.Series, beside_date: bool) -> bool:
+    named = is_time_name(name) or _date_part(name) == "hour"
+    if not named and not (beside_date and column.dtype.kind == "O"):
+        return False
+    texts = [text for text in _sample(column) if re.search(r"\d", text)]
+    if not texts:
+        return named and set(_sample(column)) == {"--:--"}
+    if not any(":" in text for text in texts):
+        plain = words(re.sub(r"\(.*\)", "", name))
+        if not re.fullmatch(r"(\w+ )?(time|tm)|hour|hr|hh ?mm(ss)?|uhrzeit|zeit|heure|hora", plain):
+            return False
+        if re.search(r"\((s|min|h|d)\w{0,6}\)", name) or (" " in plain and not beside_date):
+            return False
+    since, _ = moments.times_of_day(pd.Series(texts))
+    return bool(np.mean(~np.isnan(since)) > 0.8)
+
+
+def _date_part(name: str) -> str | None:
+    return next(
+        (part for part, names in _DATE_PARTS.items() if re.fullmatch(names, words(name))), None
+    )
+
+
+def _from_parts(cells: pd.DataFrame) -> Timing | None:
+    """Year, month and day, or year and day of year, in columns of their own."""
+    parts: dict[str, str] = {}
+    for name in own_columns(cells):
+        if part := _date_part(name):
+            repeated = part == "month" and part in parts and "hour" in parts  # YY MM DD hh mm
+            parts.setdefault("minute" if repeated else part, name)
+    parts = parts or _unnamed_parts(cells)
+    if "year" not in parts or not {"month", "day", "day of year"} & set(parts):
+        return None
+
+    def text(part: str) -> pd.Series:
+        return _as_text(cells[parts[part]]).astype("str").str.strip()
+
+    if "month" in parts:
+        day = text("day") if "day" in parts else "1"
+        dates, used = text("year") + "-" + text("month") + "-" + day, ["year", "month", "day"]
+        found = moments.from_text("yy-mm-dd", dates, day_first=None)
+    else:
+        part = "day of year" if "day of year" in parts else "day"
+        found, used = (
+            moments.from_text("year", text("year") + "-1-1", day_first=None),
+            ["year", part],
+        )
+        found.clock += _elapsed((_as_numbers(cells[parts[part]]) - 1) * DAY)
+    columns = [parts[part] for part in used if part in parts]
+    clock = parts.get("hour") or _clock_column(cells, columns[-1])
+    if clock is not None:
+        found.clock += _elapsed(moments.times_of_day(cells[clock])[0])
+        columns.append(clock)
+        for part, length in (("minute", 60 * SECOND), ("second", SECOND)):
+            if part in parts and "hour" in parts:
+                found.clock += _elapsed(np.nan_to_num(_as_numbers(cells[parts[part]])) * length)
+                columns.append(parts[part])
+    if found.clock.isna().mean() > 0.5:
+        return None
+    return Timing(replace(found, note=""), columns)
+
+
+def _elapsed(microseconds: Floats) -> pd.TimedeltaIndex:
+    within = np.where(np.abs(microseconds) <= 366 * DAY, np.round(microseconds, -3), np.nan)
+    return pd.to_timedelta(within, unit="us").as_unit("us")
+
+
+def _unnamed_parts(cells: pd.DataFrame) -> dict[str, str]:
+    """In a table with no header, three whole-numbered columns in the ranges of a date."""
+    names = [name for name in cells.columns[:5] if re.fullmatch(r"column_\d", name)]
+    for trio in zip(names, names[1:], names[2:], strict=False):
+        ranges = zip(trio, (range(1700, 2200), range(1, 13), range(1, 32)), strict=True)
+        if all(np.isin(_as_numbers(cells[name]), allowed).all() for name, allowed in ranges):
+            return dict(zip(("year", "month", "day"), trio, strict=True))
+    return {}
+
+
+def clock_offsets(
+    cells: pd.DataFrame, timing: Timing, *, stated: str | None, zone: str | None
+) -> Floats:
+    """Minutes east of UTC for each row, from the most particular statement there is; else NaN.
+
+    `stated` is what the preamble says, and `zone` what the user says.
+    """
+    clock = timing.moments.clock
+    offsets = timing.moments.offsets
+    offsets = np.full(len(clock), np.nan) if offsets is None else offsets.copy()
+    column = next((name for name in cells.columns if _ZONE_COLUMN.fullmatch(words(name))), None)
+    if column is not None:
+        codes, names = pd.factorize(cells[column])
+        for code, name in enumerate(names[:50]):
+            if (parsed := zones.parse_zone(str(name))) is not None:
+                rows = (codes == code) & np.isnan(offsets)
+                offsets[rows] = zones.offsets_in(parsed, clock[rows])
+    text = zones.zone_in(" ".join(timing.columns)) or stated or zone
+    if text is not None and np.isnan(offsets).all():
+        parsed = zones.parse_zone(text)
+        if parsed is None:
+            raise GaugewiseError(
+                f"'{text}' is not a time zone; write UTC, +01:00 or Europe/Berlin."
+            )
+        return zones.offsets_in(parsed, clock)
+    return offsets

@@ -1,0 +1,141 @@
+"""What structure cannot tell about U.S. Geological Survey files: the meaning of their codes."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from gaugewise.tables.columns import words
+
+# Parameter code: quantity, unit.
+_PARAMETERS = {
+    "00010": ("temp", "c"),
+    "00011": ("temp", "f"),
+    "00020": ("air_temp", "c"),
+    "00021": ("air_temp", "f"),
+    "00025": ("air_pressure", "mmhg"),
+    "00045": ("rain", "in"),
+    "00055": ("velocity", "ft_s"),
+    "00060": ("discharge", "cfs"),
+    "00061": ("discharge", "cfs"),
+    "00062": ("reservoir_level", "ft"),
+    "00065": ("stage", "ft"),
+    "00076": ("turbidity", "ntu"),
+    "00095": ("cond", "us_cm"),
+    "00300": ("do", "mg_l"),
+    "00301": ("do_saturation", "pct"),
+    "00400": ("ph", ""),
+    "00480": ("salinity", "ppt"),
+    "00530": ("tss", "mg_l"),
+    "00608": ("ammonia", "mg_l"),
+    "00613": ("nitrite", "mg_l"),
+    "00631": ("nitrate_nitrite", "mg_l"),
+    "00665": ("total_phosphorus", "mg_l"),
+    "00671": ("orthophosphate", "mg_l"),
+    "00940": ("chloride", "mg_l"),
+    "30207": ("stage", "m"),
+    "30208": ("discharge", "m3s"),
+    "30209": ("discharge", "m3s"),
+    "32295": ("fdom", "ug_l"),
+    "63160": ("water_level_navd88", "ft"),
+    "63680": ("turbidity", "fnu"),
+    "72019": ("depth_to_water", "ft"),
+    "72137": ("filtered_discharge", "cfs"),
+    "72255": ("mean_velocity", "ft_s"),
+    "80154": ("ssc", "mg_l"),
+    "80155": ("sediment_load", "tons_day"),
+    "99133": ("nitrate", "mg_l"),
+}
+_SYNONYMS = {
+    "temp": ["temperature", "water_temperature"],
+    "discharge": ["flow", "streamflow"],
+    "stage": ["gage_height"],
+    "cond": ["conductance", "specific_conductance"],
+    "do": ["dissolved_oxygen", "oxygen"],
+    "rain": ["precipitation"],
+}
+_STATISTICS = {"00001": "max", "00002": "min", "00003": "mean", "00006": "sum", "00008": "median"}
+_FIELD_MEASUREMENTS = {"gage_height_va": "00065", "discharge_va": "00060"}
+_GRADES = ("measured_rating_diff", "measurement_rated")
+# 281779_00010_00001 and 02_00065 (RDB), X_00060_00003 (R), p00060, USGS:01581752:00060:00000.
+_CODED = re.compile(r"(?:\d+_|X_|p|USGS:\d+:)??(\d{5})(?:[_:](000\d\d|Mean|Maximum|Minimum))?")
+_DESCRIBED = re.compile(r"#\s+\d+\s+(\d{5})\s+(?:\d{5}\s+)?([A-Za-z][^,(]*)")
+
+
+def spellings(code: str, statistic: str = "") -> list[str]:
+    """The readable name of a parameter code, then other names for it; none for unknown codes."""
+    if code not in _PARAMETERS:
+        return []
+    quantity, unit = _PARAMETERS[code]
+    return _with_statistic(
+        [f"{quantity}_{unit}".rstrip("_"), quantity, *_SYNONYMS.get(quantity, []), code], statistic
+    )
+
+
+def _with_statistic(names: list[str], statistic: str) -> list[str]:
+    statistic = _STATISTICS.get(statistic, statistic.lower().removesuffix("imum"))
+    if not statistic.isalpha():
+        return names
+    particular = [f"{name}_{statistic}" for name in names]
+    return names + particular if statistic in ("mean", "sum") else particular + names
+
+
+def names(columns: list[str], preamble: Sequence[str]) -> dict[str, Any]:
+    """Each coded column's `readable` name, and the columns that each of the `aliases` may mean."""
+    described = {
+        parts[1]: words(parts[2]).replace(" ", "_")
+        for line in preamble
+        if (parts := _DESCRIBED.match(line))
+    }
+    known = {name: ["grade"] for name in columns if name in _GRADES}
+    for column in columns:
+        if parts := _CODED.fullmatch(_FIELD_MEASUREMENTS.get(column, column)):
+            code, statistic = parts.groups("")
+            own = _with_statistic([described[code], code], statistic) if code in described else []
+            known[column] = spellings(code, statistic) or own
+    known = {column: found for column, found in known.items() if found}
+    if not known:
+        return {}
+    aliases: dict[str, list[str]] = {}
+    for column, found in known.items():
+        for alias in found:
+            aliases.setdefault(alias, []).append(column)
+    for alias, meant in aliases.items():  # `discharge` is the daily mean where there is one
+        plain = [
+            column for column in meant if not re.search("_(max|min|median)$", known[column][0])
+        ]
+        aliases[alias] = plain or meant
+    uses = Counter(found[0] for found in known.values())
+    readable = {column: found[0] for column, found in known.items() if uses[found[0]] == 1}
+    return {"readable": readable, "aliases": aliases}
+
+
+def gaugings_together(table: pd.DataFrame) -> pd.DataFrame:
+    """Field measurements from the Water Data API, with each discharge and its stage at one time.
+
+    A visit lists several gauge readings. The mean gauge height is the one a discharge is rated by.
+    """
+    if not {"field_visit_id", "reading_type", "parameter_code"} <= set(table.columns):
+        return table
+    is_flow = table["parameter_code"].astype("str").str.zfill(5).isin(["00060", "00061"])
+    rows = table.assign(time=table.index).reset_index(drop=True)
+    flows = rows[is_flow.to_numpy()].dropna(subset=["time", "field_visit_id"]).sort_values("time")
+    if flows.empty:
+        return table
+    stages = rows[~is_flow.to_numpy()].dropna(subset=["time", "field_visit_id"])
+    stages = stages[stages["parameter_code"].astype("str").str.zfill(5) == "00065"]
+    is_mean = stages["reading_type"] == "MeanGageHeight"
+    stages = stages[is_mean | ~is_mean.groupby(stages["field_visit_id"]).transform("any")]
+    stages = stages.drop(columns=list(_GRADES), errors="ignore").sort_values("time")
+    nearest = pd.merge_asof(
+        flows[["time", "field_visit_id"]],
+        stages,
+        on="time",
+        by="field_visit_id",
+        direction="nearest",
+    )
+    together = pd.concat([flows, nearest.dropna(subset="parameter_code")]).set_index("time")
+    together.attrs = table.attrs
+    return together.astype(table.dtypes)

@@ -1,0 +1,121 @@
+"""A workbook's sheet as tab-separated text, so that one reader finds the table in both."""
+
+import csv
+import io
+import re
+import zipfile
+import zlib
+from datetime import datetime, time, timedelta
+from typing import IO
+
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
+
+from gaugewise.errors import GaugewiseError
+from gaugewise.tables import limits
+from gaugewise.tables.columns import folded
+from gaugewise.tables.provenance import some_of
+
+_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>')
+_DAMAGED = "the workbook is damaged, truncated or locked by a password; save it again."
+
+
+def is_workbook(content: bytes) -> bool:
+    return content.startswith((_ZIP, _OLD_OFFICE))
+
+
+def sheet_text(content: bytes, sheet: str | int | None, notes: list[str]) -> bytes:
+    """The sheet asked for, or else the first that holds a fair share of the workbook's numbers."""
+    try:
+        if content.startswith(_ZIP):
+            _check_archive(content)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        names = shown if sheet is None else [_named(book.sheet_names, str(sheet))]
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False, preserve_errors=True
+            )
+            for name in names
+        }
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        raise GaugewiseError(_DAMAGED) from None
+    sizes = {name: _size(rows) for name, rows in sheets.items()}
+    filled = [name for name, size in sizes.items() if size]
+    if not filled:
+        raise GaugewiseError(f"the {'workbook' if sheet is None else 'sheet'} holds no numbers.")
+    chosen = next(name for name in filled if sizes[name] >= max(sizes.values()) / 2)
+    if others := [name for name in filled if name != chosen]:
+        notes.append(f"Read sheet '{chosen}' only; --sheet chooses another ({some_of(others)}).")
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerows(map(_cell_text, row) for row in sheets[chosen])
+    return text.getvalue().encode()
+
+
+def _named(names: list[str], wanted: str) -> str:
+    known = {str(number): name for number, name in enumerate(names, start=1)}
+    known |= {folded(name): name for name in names}
+    if folded(wanted) not in known:
+        raise GaugewiseError(f"there is no sheet '{wanted}'; the sheets are {some_of(names, 12)}.")
+    return known[folded(wanted)]
+
+
+def _size(rows: list[list]) -> int:
+    """Cells that hold a number or a date, as such or as text."""
+    return sum(
+        not isinstance(cell, str) or cell.lstrip("<-")[:1].isdigit() for row in rows for cell in row
+    )
+
+
+def _check_archive(content: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        names = archive.namelist()
+        if not any(name.startswith(("xl/", "content.xml")) for name in names):
+            raise GaugewiseError(
+                f"this is a zip archive (of {some_of(names, 3)}), not a table or a workbook."
+            )
+        if sum(part.file_size for part in archive.infolist()) > limits.MOST_WORKBOOK_BYTES:
+            raise GaugewiseError(
+                "the workbook is too large once unpacked: the limit is "
+                f"{limits.MOST_WORKBOOK_BYTES / 2**20:,.0f} MiB; save the sheet as CSV."
+            )
+        cells = 0
+        for part in archive.infolist():  # reading to the end also proves the stated sizes
+            with archive.open(part) as stream:
+                cells += _extent(stream)
+    if cells > limits.MOST_WORKBOOK_CELLS:
+        raise GaugewiseError(
+            f"the sheets span {cells:,} cells and the limit is {limits.MOST_WORKBOOK_CELLS:,}; "
+            "delete stray cells far from the table."
+        )
+
+
+def _extent(part: IO[bytes]) -> int:
+    """Rows times columns out to the farthest filled cell, all of which would be held in memory."""
+    rows = columns = 0
+    overlap = b""
+    while piece := part.read(2**22):
+        found = _FILLED_CELL.findall(overlap + piece)
+        overlap = piece[-200:]
+        rows = max([rows, *map(int, {row for _, row in found})])
+        for letters in {letters for letters, _ in found}:
+            number = sum((letter - 64) * 26**at for at, letter in enumerate(letters[::-1]))
+            columns = max(columns, number)
+    return rows * columns
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float):
+        text = repr(cell).removesuffix(".0")
+        return f"{text}0" if text[-4:-3] == "." and "e" not in text else text  # never a thousand
+    if isinstance(cell, time):
+        cell = datetime.combine(datetime.min, cell) - datetime.min
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds(), 1), 60)
+        return f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:04.1f}"
+    if isinstance(cell, datetime):
+        # Times filled down by formula drift a few milliseconds off the second.
+        tenths = round(cell.microsecond / 1e5)
+        return (cell.replace(microsecond=0) + timedelta(seconds=tenths / 10)).isoformat()
+    return cell.value if isinstance(cell, CellError) else str(cell).replace("\r", "")
