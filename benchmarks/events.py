@@ -14,7 +14,7 @@ from gaugewise import find_events, read_table
 from gaugewise.examples.events import synthetic_storms
 
 
-def separate(record, tracer="d18o"):
+def separate(record, tracer="d18o", **options):
     return find_events(
         record,
         rain="rain_mm",
@@ -22,6 +22,7 @@ def separate(record, tracer="d18o"):
         stream_tracer=f"stream_{tracer}",
         rain_tracer=f"rain_{tracer}",
         precision=0.1,
+        **options,
     )
 
 
@@ -65,7 +66,9 @@ def flat_peaks(samples, storms=500):
 
 
 def coverage(case, record, truth):
-    events = separate(record).events.assign(truth=truth).dropna(subset="max_fraction")
+    events = (
+        separate(record, monte_carlo=1000).events.assign(truth=truth).dropna(subset="max_fraction")
+    )
     error = events["max_fraction"] - events["truth"]
     misses = error.abs() / events["max_fraction_uncertainty"]
     return {
@@ -74,6 +77,9 @@ def coverage(case, record, truth):
         "bias": error.mean(),
         "within W (claims 0.683)": (misses <= 1).mean(),
         "within 2W (claims 0.954)": (misses <= 2).mean(),
+        "Monte Carlo (claims 0.95)": events["truth"]
+        .between(events["max_fraction_mc_lower"], events["max_fraction_mc_upper"])
+        .mean(),
     }
 
 

@@ -91,6 +91,7 @@ def test_noisy_storms_are_recovered_within_their_uncertainty(traced):
 def test_monte_carlo_matches_the_exact_distribution_of_a_ratio(one_storm, traced):
     one_storm["stream_d18o"] = -10 + (one_storm["stream_d18o"] + 10) / 8
     one_storm["rain_d18o"] -= 5 - 5 / 8
+    one_storm.iloc[[*range(80, 85), *range(86, 120)], 2] = np.nan
     event = find_events(one_storm, **traced, monte_carlo=200_000).events.loc[0]
     for bound, chance in (("lower", 0.025), ("upper", 0.975)):
         # F < f is the event Cs − f·Ce − (1 − f)·Cp < 0, and that sum is normal.
@@ -100,6 +101,19 @@ def test_monte_carlo_matches_the_exact_distribution_of_a_ratio(one_storm, traced
     assert event["max_fraction_mc_sd"] == pytest.approx(event["max_fraction_uncertainty"], rel=0.05)
     again = find_events(one_storm, **traced, monte_carlo=200_000).events.loc[0]
     assert again.equals(event)
+
+
+def test_monte_carlo_allows_for_picking_the_largest_of_many_samples(traced):
+    rng = np.random.default_rng(0)
+    fraction = np.tile(np.r_[np.zeros(10), np.full(20, 0.3), np.zeros(10)], 300)
+    rain = 5.0 * (np.diff(fraction, prepend=0) > 0)
+    columns = rain, 1 + fraction, rng.normal(-10 + 5 * fraction, 0.1), rng.normal(rain - 10, 0.1)
+    times = pd.date_range("2020", periods=len(rain), freq="h")
+    record = pd.DataFrame(dict(zip(traced.values(), columns, strict=True)), times)
+    events = find_events(record, **traced, monte_carlo=1000).events
+    lower, upper = events["max_fraction_mc_lower"], events["max_fraction_mc_upper"]
+    assert np.mean((lower <= 0.3) & (upper >= 0.3)) > 0.95
+    assert (events["max_fraction"] - lower).mean() < 0.08
 
 
 def test_a_second_tracer_gives_what_it_would_alone(storms):

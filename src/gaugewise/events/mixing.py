@@ -6,6 +6,7 @@ Concentrations and their standard deviations are in any one unit, such as ‰ or
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 Values = np.ndarray | float
 
@@ -35,19 +36,28 @@ def fraction_uncertainty(*, stream: Water, event: Water, pre_event: Water) -> np
         return np.sqrt(variance) / np.abs(event.value - pre_event.value)
 
 
-def simulated_fractions(
-    *, stream: Water, event: Water, pre_event: Water, draws: int, rng: np.random.Generator
-) -> np.ndarray:
-    """Monte Carlo draws of one sample's F, each water drawn from its own normal distribution.
+def simulated_interval(
+    *, stream: Water, event: Water, pre_event: Water, rivals: int, draws: int, seed: list[int]
+) -> tuple[float, float, float]:
+    """Monte Carlo 95% limits and standard uncertainty of the largest F among `rivals` samples.
 
-    F is a ratio, so its distribution is skewed where the end members are close. Linear
-    propagation cannot show that.
+    Each water is drawn from its own normal distribution. This shows two things that linear
+    propagation cannot: F is a ratio, so it is skewed where the end members are close; and the
+    largest of several samples near the peak may owe its place to noise, so the truth can lie lower.
     """
-    return event_fraction(
-        stream=rng.normal(stream.value, stream.sd, draws),
-        event=rng.normal(event.value, event.sd, draws),
-        pre_event=rng.normal(pre_event.value, pre_event.sd, draws),
-    )
+    rng = np.random.default_rng(seed)
+    new = rng.normal(event.value, event.sd, draws)
+    old = rng.normal(pre_event.value, pre_event.sd, draws)
+    chance = rng.random(draws)
+
+    def fractions(samples: int) -> np.ndarray:
+        noise = stream.sd * ndtri(chance ** (1 / samples))  # the largest of so many normal errors
+        true_stream = stream.value - np.sign(event.value - pre_event.value) * noise
+        return event_fraction(stream=true_stream, event=new, pre_event=old)
+
+    # A ratio of normals has no variance, so the spread is half the central 68% range.
+    below, above, upper = np.quantile(fractions(1), [0.158655, 0.841345, 0.975])
+    return float(np.quantile(fractions(rivals), 0.025)), upper, (above - below) / 2
 
 
 def incremental_mean(*, rain: np.ndarray, tracer: np.ndarray) -> Water:

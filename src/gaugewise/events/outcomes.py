@@ -9,7 +9,7 @@ from gaugewise.events import mixing
 from gaugewise.events.grid import DAY, HOUR
 from gaugewise.events.mixing import Water
 from gaugewise.events.record import Record
-from gaugewise.events.separation import PRE_EVENT_SAMPLES, Mixture, Separation
+from gaugewise.events.separation import CLEAR_SIGNAL, PRE_EVENT_SAMPLES, Mixture, Separation
 from gaugewise.events.storms import TOLERANCE, Storm, flow_before, recession_end
 from gaugewise.events.tracers import Tracer
 
@@ -19,6 +19,7 @@ SHARED_BOTTLE = "rain sample shared with another storm"
 PEAK_UNSEEN = "most rain fell after the last usable sample"
 # Volumes are not given if more of the event's flow than this came after its last sample.
 MOST_UNSAMPLED_FLOW = 0.25
+_SIMULATED = ("max_fraction_mc_lower", "max_fraction_mc_upper", "max_fraction_mc_sd")
 _NUMBERS = (
     "max_fraction",
     "max_fraction_uncertainty",
@@ -58,7 +59,7 @@ class Outcomes:
             if self.record.discharge.unit == "mm":
                 numbers += ["event_water_mm", "event_water_share_of_rain"]
         if draws:
-            numbers += ["max_fraction_mc_lower", "max_fraction_mc_upper", "max_fraction_mc_sd"]
+            numbers += _SIMULATED
         rows = []
         for storm, separation in zip(self.storms, self.separations, strict=True):
             row: dict[str, object] = {
@@ -73,8 +74,7 @@ class Outcomes:
             if mixture is not None and peak is not None and end is not None:
                 row |= self._peak(mixture, peak) | self._volumes(storm, mixture, end)
                 if draws:
-                    rng = np.random.default_rng([seed, storm.start])
-                    row |= self._simulated(mixture, peak, draws, rng)
+                    row |= self._simulated(mixture, peak, end, draws, [seed, storm.start])
             rows.append(row)
         frame = pd.DataFrame(rows, columns=["status", "reason", *numbers, "warnings", "sample"])
         peaks = frame.pop("sample").astype(float).fillna(-1).to_numpy(dtype=int)
@@ -185,22 +185,19 @@ class Outcomes:
         }
 
     def _simulated(
-        self, mixture: Mixture, peak: int, draws: int, rng: np.random.Generator
+        self, mixture: Mixture, peak: int, end: int, draws: int, seed: list[int]
     ) -> dict[str, object]:
-        fractions = mixing.simulated_fractions(
+        noise = self.tracer.precision / abs(mixture.event[peak] - mixture.pre_event.value)
+        counted = mixture.fraction[mixture.usable & (mixture.rows <= end)]
+        interval = mixing.simulated_interval(
             stream=Water(mixture.stream[peak], self.tracer.precision),
             event=Water(mixture.event[peak], mixture.event_sd[peak]),
             pre_event=mixture.pre_event,
+            rivals=int((counted >= mixture.fraction[peak] - CLEAR_SIGNAL * noise).sum()),
             draws=draws,
-            rng=rng,
+            seed=seed,
         )
-        # A ratio of normals has no variance, so the spread is half the central 68% range.
-        lower, below, above, upper = np.quantile(fractions, [0.025, 0.158655, 0.841345, 0.975])
-        return {
-            "max_fraction_mc_lower": lower,
-            "max_fraction_mc_upper": upper,
-            "max_fraction_mc_sd": (above - below) / 2,
-        }
+        return dict(zip(_SIMULATED, interval, strict=True))
 
 
 def flow_end(record: Record, storm: Storm) -> int:
