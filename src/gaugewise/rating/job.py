@@ -1,0 +1,277 @@
+"""Fit a rating to a table of gaugings."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from gaugewise.errors import GaugewiseError
+from gaugewise.parallel import Workers
+from gaugewise.progress import Progress, silent
+from gaugewise.rating import outputs, selection
+from gaugewise.rating.curve import Fit, Options
+from gaugewise.rating.intake import Intake, When, day_number, take_in
+from gaugewise.rating.methods import METHODS, fit_method
+from gaugewise.rating.model import RatingModel
+from gaugewise.rating.network import Network
+from gaugewise.rating.periods import checks_by_period
+from gaugewise.rating.record import daily_means, volumes
+from gaugewise.rating.result import RatingResult, skill_sentence
+from gaugewise.rating.stepped import Stepped
+from gaugewise.tables import (
+    as_table,
+    find_column,
+    one_site,
+    readable_name,
+    reading_notes,
+    source_name,
+    sources,
+    widen,
+)
+from gaugewise.wording import count
+
+SCORE_COLUMNS = [
+    "method",
+    "protocol",
+    "chosen",
+    "n",
+    "median_abs_log_error",
+    "rmse_log",
+    "nse",
+    "pbias",
+    "coverage",
+]
+
+
+def fit_rating(
+    gaugings: pd.DataFrame,
+    *,
+    time: str | None = None,
+    stage: str | None = None,
+    discharge: str | None = None,
+    uncertainty: str | None = None,
+    method: str = "auto",
+    record: pd.DataFrame | None = None,
+    table_date: When | None = None,
+    breaks: Sequence[When] = (),
+    outliers: Sequence[When | int] = (),
+    max_periods: int = Options.max_periods,
+    max_segments: int = Options.max_segments,
+    hidden: Sequence[int] = Options.hidden,
+    solver: str = Options.solver,
+    with_time: bool = True,
+    dbscan: bool = False,
+    epsilon: float | None = None,
+    score: bool = True,
+    seed: int = 0,
+    jobs: int = 1,
+    cluster: str | None = None,
+    progress: Progress = silent,
+) -> RatingResult:
+    """Fit the history of a stage–discharge relation.
+
+    Columns that are not named are found by their names. `method` is auto, static, periods, drift
+    or mlp. `record` is a stage record to turn into discharge. `breaks` are dates on which the
+    rating is known to have changed, and `outliers` are dates, or rows counted from 1, not to fit.
+    `hidden`, `solver`, `with_time`, `dbscan` and `epsilon` belong to mlp. `score=False` skips the
+    scoring on visits left out, which is most of the work; the rating is the same.
+    """
+    table = one_site(widen(as_table(gaugings if time is None else _timed(gaugings, time))))
+    intake = take_in(
+        table, stage=stage, discharge=discharge, uncertainty=uncertainty, outliers=outliers
+    )
+    options = Options(
+        max_periods=max_periods,
+        max_segments=max_segments,
+        hidden=tuple(hidden),
+        solver=solver,
+        with_time=with_time,
+        dbscan=dbscan or epsilon is not None,
+        epsilon=epsilon,
+        seed=seed,
+    )
+    _check_request(intake, method, options, needs_dates=bool(breaks) or table_date is not None)
+    if intake.clock is not None:
+        options = replace(
+            options, breaks=np.unique([day_number(day, intake.clock) for day in breaks])
+        )
+        table_date = None if table_date is None else str(table_date)
+    notes = [*reading_notes(table), *intake.notes]
+
+    # Small matrices: more threads only wait for each other.
+    with threadpool_limits(limits=1):
+        fits = _fit_methods(intake, method, options, notes, progress)
+        trials = selection.Trials(intake.gaugings, options, Workers(jobs, cluster), progress)
+        candidates = [name for name in fits if not (breaks and name == "static")] or ["static"]
+        chosen = trials.choose(candidates) if method == "auto" else method
+        scored = {name: [name] for name in fits}
+        if method == "auto" and len(candidates) > 1:
+            scored = {"auto": candidates, **scored}
+        scores = _scores(intake, trials, fits, scored if score else {}, chosen)
+
+    model = _model(intake, chosen, fits[chosen], skill_sentence(scores))
+    split = fits.get("periods", fits["static"])
+    assert isinstance(split.curve, Stepped)
+    by_method = {
+        name: outputs.whole_record_checks(intake.gaugings, fit) for name, fit in fits.items()
+    }
+    if chosen == "periods":
+        checks = checks_by_period(intake.gaugings, split.curve, split.reasons == "", max_periods)
+    else:
+        checks = by_method[chosen]
+    result = RatingResult(
+        settings={
+            "stage": intake.stage,
+            "discharge": intake.discharge,
+            "uncertainty": intake.uncertainty,
+            "method": method,
+            "chosen": chosen,
+            "table_date": model.date(table_date),
+            "outliers": [str(outlier) for outlier in outliers],
+            "score": score,
+            **vars(options),
+            "breaks": [str(day) for day in breaks],
+        },
+        sources=sources(table),
+        notes=notes + _remarks(chosen, fits[chosen], checks),
+        model=model,
+        gaugings=outputs.gaugings_table(
+            intake, fits[chosen], split.curve, fits.get("periods") if chosen == "mlp" else None
+        ),
+        periods=outputs.periods_table(intake, split, split.curve),
+        checks=checks,
+        method_checks=pd.concat(by_method, names=["method", None])
+        .reset_index("method")
+        .reset_index(drop=True),
+        scores=scores,
+        table=model.table(table_date),
+        equation=model.equation(table_date),
+        fits=fits,
+        intake=intake,
+    )
+    if record is not None:
+        progress("Rating the stage record", 0, 1)
+        _add_record(result, widen(as_table(record)))
+    return result
+
+
+def _timed(frame: pd.DataFrame, time: str) -> pd.DataFrame:
+    if time in (frame.index.name, *frame.attrs.get("time_columns", ())):
+        return frame
+    return frame.rename(columns={find_column(frame, time): "time"}).reset_index(drop=True)
+
+
+def _check_request(intake: Intake, method: str, options: Options, *, needs_dates: bool) -> None:
+    if method != "auto" and method not in METHODS:
+        raise GaugewiseError(f"There is no method '{method}'; use auto, {', '.join(METHODS)}.")
+    if min(options.max_periods, options.max_segments) < 1:
+        raise GaugewiseError("A rating needs at least one period and one segment.")
+    if options.epsilon is not None and not 0 < options.epsilon < np.inf:
+        raise GaugewiseError(f"DBSCAN's ε must be above zero, not {options.epsilon:g}.")
+    plain = Options(
+        max_periods=options.max_periods, max_segments=options.max_segments, seed=options.seed
+    )
+    if method != "mlp" and repr(options) != repr(plain):
+        raise GaugewiseError("The network's settings and DBSCAN apply only with --method mlp.")
+    timeless = method in ("auto", "static") or (
+        method == "mlp" and not (options.with_time or options.dbscan)
+    )
+    if intake.clock is None and (needs_dates or not timeless):
+        raise GaugewiseError(
+            f"{source_name(intake.table)} has no dates, so its rating cannot change in time; name "
+            "their column with --time, or use the static method with no dates among the options."
+        )
+
+
+def _fit_methods(
+    intake: Intake, method: str, options: Options, notes: list[str], progress: Progress
+) -> dict[str, Fit]:
+    """The method asked for, and the simpler ones that it is shown beside."""
+    names = {
+        "static": ["static"],
+        "periods": ["static", "periods"],
+        "auto": ["static", "periods", "drift"],
+    }.get(method, ["static", "periods", method])
+    if intake.clock is None:
+        names = [name for name in names if name in ("static", "mlp")]
+        notes.append("The gaugings have no dates, so the rating is the same at all times.")
+    fits = {}
+    for done, name in enumerate(names):
+        progress(f"Fitting {name}", done, len(names))
+        try:
+            fit = fit_method(name, intake.gaugings, replace(options, exact=True))
+        except GaugewiseError as error:
+            if name == method:
+                raise
+            notes.append(f"The {name} method was not fitted. {error}")
+        else:
+            fits[name] = outputs.with_dry_outliers(fit, intake.gaugings)
+    return fits
+
+
+def _scores(
+    intake: Intake,
+    trials: selection.Trials,
+    fits: dict[str, Fit],
+    scored: dict[str, list[str]],
+    chosen: str,
+) -> pd.DataFrame:
+    bands = {
+        (name, protocol): trials.held_out(among, protocol)
+        for protocol in (["between"] if intake.clock is None else ["between", "ahead"])
+        for name, among in scored.items()
+    }
+    for name, fit in fits.items():
+        bands[name, "fitted"] = outputs.fitted_band(intake.gaugings, fit, selection.LEVEL)
+    rows = [
+        {
+            "method": name,
+            "protocol": protocol,
+            "chosen": name == chosen,
+            **selection.score(intake.gaugings, band),
+        }
+        for (name, protocol), band in bands.items()
+    ]
+    return pd.DataFrame([row for row in rows if row["n"]], columns=SCORE_COLUMNS)
+
+
+def _model(intake: Intake, method: str, fit: Fit, skill: str) -> RatingModel:
+    kept = intake.gaugings.take(fit.reasons == "")
+    return RatingModel(
+        method=method,
+        curve=fit.curve,
+        stage=readable_name(intake.table, intake.stage),
+        target=readable_name(intake.table, intake.discharge),
+        clock=intake.clock,
+        visits=np.unique(intake.gaugings.day),
+        stage_range=(float(kept.stage.min()), float(kept.stage.max())),
+        discharge_range=(float(kept.discharge[kept.flowing].min()), float(kept.discharge.max())),
+        skill=skill,
+    )
+
+
+def _remarks(method: str, fit: Fit, checks: pd.DataFrame) -> list[str]:
+    remarks = []
+    if outliers := int((fit.reasons != "").sum()):
+        remarks.append(f"{count(outliers, 'outlier')}: gaugings.csv gives the reason for each.")
+    if isinstance(fit.curve, Network) and fit.curve.epsilon is not None:
+        remarks.append(f"DBSCAN used ε = {fit.curve.epsilon:.3g}.")
+    if method == "periods" and not checks["passed"].all():
+        remarks.append(
+            "Not every period passes PINAX's tests (see checks.csv): no split that the gaugings "
+            "support would."
+        )
+    return remarks
+
+
+def _add_record(result: RatingResult, record: pd.DataFrame) -> None:
+    if not isinstance(record.index, pd.DatetimeIndex) or record.index.isna().all():
+        raise GaugewiseError(f"{source_name(record)} has no times, so it is not a stage record.")
+    result.estimates = result.model.predict(record)
+    result.daily = daily_means(result.estimates)
+    result.volumes = volumes(result.daily)
+    result.sources |= sources(record)
+    remarks = [*reading_notes(record), *result.model.review(record, result.estimates, level=0.95)]
+    result.notes += [f"Stage record: {remark}" for remark in remarks]

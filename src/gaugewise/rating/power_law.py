@@ -1,0 +1,154 @@
+"""Q = b (h − h0)^c, in as many joined segments as the gaugings support."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import least_squares
+
+from gaugewise.arrays import Floats
+from gaugewise.storable import storable
+
+EXPONENTS = (0.5, 6.0)  # wider than any weir or channel; beyond them extrapolation runs wild
+DEPTHS = (1e-3, 10.0)  # h − h0 at the foot of a segment, as a share of the range of stage
+LEAST_IN_SEGMENT = 5
+
+
+@storable("rating-power-law")
+@dataclass(frozen=True)
+class PowerLaw:
+    joins: Floats  # the stages at which the second and later segments begin
+    b: Floats
+    h0: Floats
+    c: Floats
+
+    @property
+    def parameters(self) -> int:
+        return 3 * len(self.b)
+
+    def __call__(self, stage: Floats) -> Floats:
+        segment = np.searchsorted(self.joins, stage)
+        return self.b[segment] * np.maximum(stage - self.h0[segment], 0) ** self.c[segment]
+
+    def table(self) -> pd.DataFrame:
+        """A row a segment, which holds from `from_stage` up to the next row's."""
+        starts = np.append(self.h0[0], self.joins)
+        return pd.DataFrame({"from_stage": starts, "b": self.b, "h0": self.h0, "c": self.c})
+
+
+class _Problem:
+    """Weighted least squares in ln Q, with stage scaled to run from 0 to 1.
+
+    The unknowns are ln Q at the lowest stage, then each segment's exponent, then each one's
+    ln(h − h0) at its foot, then the joins. Segments meet by construction.
+    """
+
+    def __init__(self, stage: Floats, log_flow: Floats, weight: Floats) -> None:
+        self.lowest, self.span = stage.min(), np.ptp(stage)
+        self.x, self.y, self.root = (stage - self.lowest) / self.span, log_flow, np.sqrt(weight)
+
+    @staticmethod
+    def _unpack(p: Floats) -> tuple[Floats, Floats, Floats]:
+        count = len(p) // 3
+        return (
+            p[1 : count + 1],
+            np.exp(p[count + 1 : 2 * count + 1]),
+            np.append(0, p[2 * count + 1 :]),
+        )
+
+    def _climb(self, feet: Floats) -> Floats:
+        return np.clip(self.x[:, None] - feet, 0, np.append(np.diff(feet), np.inf))
+
+    def residuals(self, p: Floats) -> Floats:
+        exponent, depth, feet = self._unpack(p)
+        return (p[0] + np.log1p(self._climb(feet) / depth) @ exponent - self.y) * self.root
+
+    def jacobian(self, p: Floats) -> Floats:
+        exponent, depth, feet = self._unpack(p)
+        climb = self._climb(feet)
+        slope = exponent / (depth + climb)
+        joins = (slope[:, :-1] - slope[:, 1:]) * (self.x[:, None] > feet[1:])
+        columns = [np.ones(len(self.x)), np.log1p(climb / depth), -slope * climb, joins]
+        return np.column_stack(columns) * self.root[:, None]
+
+    def solve(self, start: Floats, low_joins: Floats, high_joins: Floats) -> tuple[Floats, float]:
+        count = len(start) // 3
+        low, high = (
+            np.concatenate([[edge], [exponent] * count, [np.log(depth)] * count, joins])
+            for edge, exponent, depth, joins in zip(
+                (-np.inf, np.inf), EXPONENTS, DEPTHS, (low_joins, high_joins), strict=True
+            )
+        )
+        found = least_squares(
+            self.residuals,
+            start.clip(low, high),
+            self.jacobian,
+            (low, high),
+            ftol=1e-6,
+            max_nfev=40,
+        )
+        return found.x, 2 * float(found.cost)
+
+    def guess(self, joins: Floats, depths: Floats) -> tuple[Floats, float]:
+        """The best start among curves whose segments share one of these stages of zero flow."""
+        feet, best = np.append(0, joins), []
+        for depth in depths:
+            design = np.column_stack(
+                [np.ones(len(self.x)), np.log1p(self._climb(feet) / (depth + feet))]
+            )
+            linear = np.linalg.lstsq(design * self.root[:, None], self.y * self.root)[0]
+            p = np.concatenate([linear, np.log(depth + feet), joins])
+            best.append((p, float((self.residuals(p) ** 2).sum())))
+        return min(best, key=lambda found: found[1])
+
+    def with_another_segment(self, p: Floats) -> tuple[Floats, float] | None:
+        _, depth, feet = self._unpack(p)
+        stages = np.unique(self.x)
+        starts = []
+        for join in np.quantile(stages, [0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9, 0.95]):
+            joins = np.sort(np.append(feet[1:], join))
+            if (
+                np.bincount(np.searchsorted(joins, stages), minlength=len(joins) + 1).min()
+                >= LEAST_IN_SEGMENT
+            ):
+                starts.append(self.guess(joins, depth[0] * np.array([0.4, 1, 2.5])))
+        if not starts:
+            return None
+        start = min(starts, key=lambda found: found[1])[0]
+        # A join may move only so far that every segment keeps enough gaugings.
+        at = np.searchsorted(stages, self._unpack(start)[2][1:], side="right")
+        spare = np.diff(np.concatenate([[0], at, [len(stages)]])) - LEAST_IN_SEGMENT
+        spare[1:-1] //= 2
+        return self.solve(start, stages[at - spare[:-1] - 1], stages[at + spare[1:]])
+
+    def law(self, p: Floats) -> PowerLaw:
+        exponent, depth, feet = self._unpack(p)
+        rises = exponent[:-1] * np.log1p(np.diff(feet) / depth[:-1])
+        at_foot = p[0] + np.append(0, np.cumsum(rises))
+        return PowerLaw(
+            joins=self.lowest + feet[1:] * self.span,
+            b=np.exp(at_foot - exponent * np.log(depth * self.span)),
+            h0=self.lowest + (feet - depth) * self.span,
+            c=exponent,
+        )
+
+
+def fit_power_law(
+    stage: Floats,
+    discharge: Floats,
+    *,
+    weight: Floats | None = None,
+    max_segments: int = 1,
+    good_enough: float = 0.002,
+) -> PowerLaw:
+    """Segments are added while BIC gains clearly and the error in ln Q is over `good_enough`."""
+    size = len(stage)
+    weight = np.ones(size) if weight is None else weight / weight.mean()
+    problem, none = _Problem(stage, np.log(discharge), weight), np.empty(0)
+    p, squares = problem.solve(problem.guess(none, np.geomspace(0.003, 3, 7))[0], none, none)
+    while len(p) < 3 * max_segments and squares > size * good_enough**2:
+        further = problem.with_another_segment(p)
+        if further is None or size * np.log(squares / (further[1] + 1e-300)) < 3 * np.log(size) + 4:
+            break
+        p, squares = further
+    return problem.law(p)

@@ -1,0 +1,71 @@
+"""Intervals for curves that do not model their own errors: static, periods and the network."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from gaugewise.arrays import Floats
+from gaugewise.rating.curve import Band
+from gaugewise.rating.gaugings import DAYS_PER_YEAR, Gaugings, days_to_nearest
+from gaugewise.storable import storable
+
+LEAST_CHANGE = 0.02  # in ln Q after a year: even a river that has stood still may move
+ABOVE_RANGE = 0.15  # standard error in ln Q for each unit of ln Q beyond the highest gauging
+BELOW_RANGE = 0.1  # standard error in stage for each unit of stage below the lowest
+GAUGINGS_A_BAND = 40
+
+
+@storable("rating-scatter")
+@dataclass(frozen=True)
+class Scatter:
+    stages: Floats  # the middles of bands of stage
+    errors: Floats  # the standard error of ln Q in each
+    degrees: float
+    visits: Floats
+    daily_change: float  # variance of ln Q
+
+    def band(
+        self,
+        discharge: Callable[[Floats], Floats],
+        *,
+        day: Floats,
+        stage: Floats,
+        lowest: Floats | float,
+        highest: Floats | float,
+        level: float,
+    ) -> Band:
+        """`discharge` gives each row's curve at a stage; it was gauged from `lowest` to `highest`."""
+        factor = stats.t.ppf((1 + level) / 2, self.degrees)
+        estimate = discharge(stage)
+        at_top = discharge(np.minimum(stage, highest))
+        beyond = np.log(np.maximum(estimate, 1e-300) / np.maximum(at_top, 1e-300))
+        variance = np.interp(stage, self.stages, self.errors) ** 2 + (ABOVE_RANGE * beyond) ** 2
+        variance += self.daily_change * days_to_nearest(day, self.visits)
+        spread = np.exp(np.minimum(factor * np.sqrt(variance), 30))
+        slack = factor * BELOW_RANGE * np.maximum(lowest - stage, 0)
+        lower, upper = discharge(stage - slack) / spread, discharge(stage + slack) * spread
+        return Band(estimate, np.minimum(lower, estimate), np.maximum(upper, estimate))
+
+
+def measure_scatter(
+    gaugings: Gaugings, residual: Floats, *, parameters: float, shifts: Floats | None = None
+) -> Scatter:
+    """From flowing gaugings' residuals in ln Q, and the sizes of any shifts between periods."""
+    size = len(gaugings)
+    degrees = max(size - parameters, 2.0)
+    # Residuals are smaller than a new gauging's errors, which carry the curve's error as well.
+    inflation = (size + min(parameters, size)) / degrees
+    bands = np.array_split(np.argsort(gaugings.stage), np.clip(size // GAUGINGS_A_BAND, 1, 4))
+    errors = np.sqrt([inflation * np.mean(residual[rows] ** 2) for rows in bands])
+    shifted = 0.0 if shifts is None else np.sum(np.minimum(shifts**2, 1))
+    return Scatter(
+        stages=np.array([np.median(gaugings.stage[rows]) for rows in bands]),
+        errors=np.maximum(errors, 1e-3),
+        degrees=float(degrees),
+        visits=np.unique(gaugings.day),
+        daily_change=float(
+            LEAST_CHANGE**2 / DAYS_PER_YEAR + shifted / max(np.ptp(gaugings.day), 1)
+        ),
+    )

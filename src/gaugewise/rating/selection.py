@@ -1,0 +1,109 @@
+"""Scoring methods on visits left out, and choosing between them without flattering the choice."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from gaugewise.arrays import Floats, Mask
+from gaugewise.errors import GaugewiseError
+from gaugewise.evaluation import scores
+from gaugewise.parallel import Workers
+from gaugewise.progress import Progress
+from gaugewise.rating.curve import Options
+from gaugewise.rating.gaugings import Gaugings
+from gaugewise.rating.methods import fit_method
+from gaugewise.rating.protocols import ahead_fold, between_folds, log_errors, typical_log_error
+
+LEVEL = 0.95
+# Added to the log of each method's error. One curve wins a tie, being simplest. Periods must win
+# clearly: the last of them may rest on six low gaugings, which filling in does not put to the test.
+HANDICAP = {"static": -0.01, "drift": 0.0, "periods": 0.05}
+
+
+def _estimate(task: tuple[str, Gaugings, Mask, Options]) -> Floats:
+    """Estimate, lower and upper for the gaugings left out; NaN if too few remain to fit."""
+    method, gaugings, left_out, options = task
+    band = np.full((3, len(gaugings)), np.nan)
+    try:
+        curve = fit_method(method, gaugings.take(~left_out), options).curve
+    except GaugewiseError:
+        return band
+    band[:, left_out] = curve.band(gaugings.day[left_out], gaugings.stage[left_out], LEVEL)
+    return band
+
+
+class Trials:
+    """Fits with some visits left out. Each is made once, however many questions it answers."""
+
+    def __init__(
+        self, gaugings: Gaugings, options: Options, workers: Workers, progress: Progress
+    ) -> None:
+        self.gaugings, self._options = gaugings, options
+        self._workers, self._progress = workers, progress
+        self._made: dict[tuple[str, bytes], Floats] = {}
+        self.folds = {"between": between_folds(gaugings), "ahead": [ahead_fold(gaugings)]}
+
+    def prepare(self, methods: Sequence[str], left_outs: Iterable[Mask], label: str) -> None:
+        tasks = {
+            (method, left_out.tobytes()): (method, self.gaugings, left_out, self._options)
+            for left_out in left_outs
+            for method in methods
+            if (method, left_out.tobytes()) not in self._made
+        }
+        if not tasks:
+            return
+        for done, (key, band) in enumerate(
+            zip(tasks, self._workers.map(_estimate, list(tasks.values())), strict=True), start=1
+        ):
+            self._made[key] = band
+            self._progress(label, done, len(tasks))
+
+    def _pooled(self, methods: Sequence[str], folds: Sequence[Mask], unseen: Mask) -> Floats:
+        band = np.full((3, len(self.gaugings)), np.nan)
+        for method, fold in zip(methods, folds, strict=True):
+            band[:, fold] = self._made[method, (fold | unseen).tobytes()][:, fold]
+        return band
+
+    def _inner_folds(self, unseen: Mask) -> list[Mask]:
+        return [fold & ~unseen for fold in self.folds["between"] if (fold & ~unseen).any()]
+
+    def choose(self, methods: Sequence[str], unseen: Mask | None = None) -> str:
+        """The best at filling in, with the `unseen` gaugings neither fitted nor scored."""
+        unseen = np.zeros(len(self.gaugings), dtype=bool) if unseen is None else unseen
+        folds, seen = self._inner_folds(unseen), self.gaugings.take(~unseen)
+        if len(methods) == 1 or not seen.can_be_rated:
+            return methods[0]
+        self.prepare(methods, [fold | unseen for fold in folds], "Choosing a method")
+        losses = {}
+        for method in methods:
+            estimate = self._pooled([method] * len(folds), folds, unseen)[0, ~unseen]
+            errors = log_errors(observed=seen.discharge, predicted=estimate, trained_on=seen)
+            losses[method] = np.nan_to_num(typical_log_error(errors) + HANDICAP[method], nan=np.inf)
+        return min(methods, key=losses.__getitem__)
+
+    def held_out(self, methods: Sequence[str], protocol: str) -> Floats:
+        """Estimate, lower and upper. Among several methods, each fold's is chosen without it."""
+        folds = self.folds[protocol]
+        if len(methods) > 1:
+            inner = [fold | other for fold in folds for other in self._inner_folds(fold)]
+            self.prepare(methods, inner, f"Scoring the choice {protocol}")
+        self.prepare(methods, folds, f"Scoring {protocol}")
+        chosen = [self.choose(methods, fold) for fold in folds]
+        return self._pooled(chosen, folds, np.zeros(len(self.gaugings), dtype=bool))
+
+
+def score(gaugings: Gaugings, band: Floats) -> dict[str, float]:
+    """The scores of the gaugings with flow that have an estimate."""
+    rows = gaugings.flowing & np.isfinite(band[0])
+    if not rows.any():
+        return {"n": 0}
+    observed, (estimate, lower, upper) = gaugings.discharge[rows], band[:, rows]
+    errors = log_errors(observed=observed, predicted=estimate, trained_on=gaugings)
+    return {
+        "n": int(rows.sum()),
+        "median_abs_log_error": float(np.median(np.abs(errors))),
+        "rmse_log": scores.rmse(observed=np.log(observed), predicted=np.log(observed) + errors),
+        "nse": scores.nse(observed=observed, predicted=estimate),
+        "pbias": scores.pbias(observed=observed, predicted=estimate),
+        "coverage": scores.coverage(observed=observed, lower=lower, upper=upper),
+    }
