@@ -1,0 +1,113 @@
+"""Two ways to get a subcatchment's runoff for less than a plain run, and when each is exact.
+
+Unrouted: runoff is computed before routing and on its own time step, so the network can be
+switched off unless water comes back from it.
+
+Packed: many copies of the subcatchment, one for each point, share one run. They meet only in the
+time step, which is WET_STEP while rain falls or *any* subcatchment runs off, and DRY_STEP
+otherwise. In one unbroken storm a copy is therefore stepped as it would be alone until its own
+runoff has ended for good. Between two storms it is not, and results differ by tenths of a percent.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaugewise.swmm.editing import NUMBER, Slots
+from gaugewise.swmm.engine import run_engine
+from gaugewise.swmm.inp import Row
+from gaugewise.swmm.project import Project
+
+COPIES_PER_RUN = 1000  # the engine's table of names has 1,999 buckets, and slows when it fills
+# Appended, because the last entry wins and the line numbers in error messages stay true.
+UNROUTED = (
+    b"\n[OPTIONS]\nIGNORE_ROUTING YES\nIGNORE_QUALITY YES\n"
+    b"[REPORT]\nDISABLED YES\nSUBCATCHMENTS NONE\nNODES NONE\nLINKS NONE\n"
+)
+_SINK = b"gaugewise.sink"
+_SECTIONS = {
+    b"SUBCATCHMENT": b"[SUBCATCHMENTS]\n",
+    b"SUBAREA": b"[SUBAREAS]\n",
+    b"INFIL": b"[INFILTRATION]\n",
+}
+
+
+def needs_routing(project: Project) -> str:
+    """Why runoff may depend on the network, or an empty string."""
+    inp = project.inp
+    if any(inp.rows(b"GROUNDWATER")):
+        return "groundwater exchanges water with the network"
+    names = {row[0].key for row in project.subcatchments}
+    for row in inp.rows(b"OUTFALL"):
+        route_to = 4 if row[2:] and row[2].key in (b"FREE", b"NORMAL") else 5
+        if row[route_to:] and row[route_to].key in names:
+            return "an outfall discharges onto a subcatchment"
+    if any(row[0].key.startswith(b"USE") and row[1:2] and row[1].key != b"RAINFALL"
+           for row in inp.rows(b"FILE")):  # fmt: skip
+        return "the model starts from saved results"
+    return ""
+
+
+def cannot_pack(project: Project, chosen: Sequence[int]) -> str:
+    """Why copies of the chosen subcatchments would not behave as they do, or an empty string."""
+    inp = project.inp
+    rows = [project.subcatchments[i] for i in chosen]
+    names = {row[0].key for row in rows}
+    if 2 * len(rows) > COPIES_PER_RUN:
+        return "the model is large enough to fill a run"
+    fed = {row[2].key for row in project.subcatchments}
+    fed |= {row[9].key for row in inp.rows(b"LID_USAGE") if row[9:]}
+    # A node may share a subcatchment's name, but then the engine refuses it as an outlet.
+    if names & fed:
+        return "water reaches a chosen subcatchment from another"
+    if any(row[0].key in names for row in inp.rows(b"LID_USAGE")):
+        return "a chosen subcatchment has LID controls"
+    if any(row[8:] for row in rows):
+        return "a chosen subcatchment has a snow pack"
+    adjusted = (b"N-PERV", b"DSTORE", b"INFIL")
+    if any(row[0].key.startswith(adjusted) for row in inp.rows(b"ADJUST")):
+        return "subcatchment parameters change by month"
+    if run_engine(inp.data + UNROUTED, project.files, {"job": "count_storms"})["storms"] > 1:
+        return "rain stops and starts again, and copies would share their time step in between"
+    return ""
+
+
+@dataclass(frozen=True)
+class PackedTemplate:
+    """The unrouted model, followed by a copy of the chosen subcatchments for each point."""
+
+    model: bytes
+    sections: list[tuple[bytes, bytes, list[int]]]  # heading, one copy's rows, their columns
+    slots: Slots
+
+    def render(self, points: np.ndarray) -> bytes:
+        """The input file. Copies follow the model's own subcatchments, point by point."""
+        table = np.column_stack([self.slots.values(points), np.arange(len(points))])
+        parts = [self.model]
+        for heading, rows, columns in self.sections:
+            parts += [heading, (rows * len(points)) % tuple(table[:, columns].ravel().tolist())]
+        return b"".join(parts)
+
+
+def packed_template(project: Project, slots: Slots, chosen: Sequence[int]) -> PackedTemplate:
+    """Turn the chosen subcatchments' rows into formats with a place for each varied value."""
+    columns_of = {token: column for column, token in enumerate(slots.tokens)}
+    copy_number = len(slots.tokens)
+    sections = []
+    for section, heading in _SECTIONS.items():
+        rows = project.inp.rows_by_name(section)
+        lines, columns = [], []
+        for index in chosen:
+            row: Row = rows.get(project.subcatchments[index][0].key, ())
+            if not row:
+                continue
+            fields = [NUMBER if t in columns_of else t.text.replace(b"%", b"%%") for t in row]
+            fields[0] = b"gw.%%d.%d" % index
+            if section == b"SUBCATCHMENT":
+                fields[2] = _SINK  # and not onto the subcatchment that the original may drain to
+            lines.append(b" ".join(fields) + b"\n")
+            columns += [copy_number, *(columns_of[t] for t in row if t in columns_of)]
+        sections.append((heading, b"".join(lines), columns))
+    model = project.inp.data + UNROUTED + b"[OUTFALLS]\n" + _SINK + b" 0 FREE\n"
+    return PackedTemplate(model, sections, slots)
