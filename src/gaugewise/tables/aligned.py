@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from gaugewise.errors import GaugewiseError
 from gaugewise.tables.cells import COMMENT, DECORATION, VALUES, is_time_name, kind_of
@@ -29,11 +30,12 @@ def to_tabs(header: str, lines: list[str], first_line: int) -> tuple[list[str], 
     sample = [line for line in lines[:: len(lines) // 2000 + 1] if _value_count(line)]
     names, spans = _columns(header, sample)
     width = len(names)
-    edges = [(left[1] + right[0]) / 2 for left, right in zip(spans, spans[1:], strict=False)]
+    has_phrases = any(len(split_words(line)) > width for line in sample)
+    edges = [(left[1] + right[0]) / 2 for left, right in pairwise(spans)]
     rows = []
     for number, line in enumerate(lines, start=first_line):
         cells = split_words(line)
-        if len(cells) != width and _value_count(line):
+        if (len(cells) != width or (has_phrases and spans)) and _value_count(line):
             cells = _by_position(line, edges) if spans else _by_spacing(line, width, number)
         elif len(cells) != width:
             cells = [" ".join(cells)]
@@ -47,6 +49,12 @@ def _value_count(text: str) -> int:
 
 def _columns(header: str, lines: list[str]) -> tuple[list[str], list[Span]]:
     """The names, and where each column lies; no spans if the columns do not line up."""
+    phrases = [name.strip('"') for name in _PHRASE.findall(header)]
+    alike = [line for line in lines if len(_PHRASE.findall(line)) == len(phrases) > 1]
+    spans = _joined([phrase.span() for line in alike for phrase in _PHRASE.finditer(line)])
+    most = max((len(_PHRASE.findall(line)) for line in lines), default=0)
+    if spans and len(spans) == len(phrases) == most and not _crowded(lines, spans):
+        return phrases, spans
     counts = Counter(len(split_words(line)) for line in lines)
     usual = counts.most_common(1)[0][0] if counts else 1
     readings = list(_name_readings(header))
@@ -107,12 +115,16 @@ def _under_header(header: str, lines: list[str]) -> list[Span]:
         else:
             spans.append((start, end))
             holds_data = has_data
-    crowded = any(
+    return [] if _crowded(lines, spans) else spans
+
+
+def _crowded(lines: list[str], spans: list[Span]) -> bool:
+    """Whether any of the columns would hold two values."""
+    return any(
         _value_count(cell := line[start:end]) == len(split_words(cell)) > 1
         for line in lines
         for start, end in spans
     )
-    return [] if crowded else spans
 
 
 def _by_position(line: str, edges: list[float]) -> list[str]:

@@ -40,6 +40,7 @@ def read_body(text: bytes, layout: Layout, decimal: str | None, notes: list[str]
         stream.readline()
     if separator == SPACES:
         heading = "" if header.line is None else layout.lines[header.line]
+        heading = f'"" {heading}' if header.names[:1] == [""] else heading
         names, text = to_tabs(heading, stream.read().decode().split("\n"), first + 1)
         header.names = names if any(names) else []
         header.units = header.units if len(header.units) == len(names) else []
@@ -176,7 +177,7 @@ def _is_filled(column: pd.Series) -> bool:
 
 
 def _with_sections_aligned(cells: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, list[str]]:
-    """Joined files, and USGS files of several sites, repeat the header, perhaps with other names."""
+    """Joined files, and USGS files of several sites, repeat the header, perhaps changed."""
     key = next((at for at, name in enumerate(names) if name), 0)
     if cells[key].dtype != object:
         return cells, names

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from gaugewise.tables.columns import words
 from gaugewise.tables.dates import is_moment, parse_clock
-from gaugewise.tables.numerals import means_missing, parse_numeral
+from gaugewise.tables.numerals import NON_DETECT, means_missing, parse_numeral
 
 # Not comments: a spreadsheet error, an overflowed cell, or a sample numbered "#12".
 COMMENT = r'[ ]*(?:"?# |#(?!N/A|[A-Z/0]+[!?]|#+[,;\t]|\d+[,;\t])|//|%[ %])'
@@ -50,6 +50,8 @@ def kind_of(cell: str) -> Kind:
             return Kind.CLOCK
         if numeral and re.search(r"[\s.%°]", cell):  # "10cm" is more often a name than a value
             return Kind.NUMBER
+    if NON_DETECT.fullmatch(cell):
+        return Kind.MISSING
     # "m" and "x" stand for missing values, but are also names and units.
     return Kind.MISSING if means_missing(cell) and (len(cell) > 1 or cell in "-.?") else Kind.TEXT
 

@@ -20,7 +20,7 @@ from gaugewise.tables.columns import (
     own_columns,
     words,
 )
-from gaugewise.tables.values import NON_DETECT
+from gaugewise.tables.numerals import NON_DETECT
 from gaugewise.wording import count
 
 _REMARK_WORDS = re.compile(

@@ -1,12 +1,13 @@
 """Questions about a table's time index."""
 
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from gaugewise.errors import GaugewiseError
+from gaugewise.tables.columns import CLOCK_OFFSET
 from gaugewise.tables.provenance import with_notes
 from gaugewise.wording import count
 
@@ -16,10 +17,19 @@ def ticks(times: pd.DatetimeIndex) -> NDArray[np.int64]:
     return times.to_numpy(dtype="datetime64[us]").view(np.int64)
 
 
+def own_clock(timed: pd.DataFrame | pd.Index) -> pd.DatetimeIndex:
+    """Times as the file's own clock showed them, daylight saving included, with no zone."""
+    if not isinstance(timed, pd.DataFrame):
+        return timed.tz_localize(None)
+    if CLOCK_OFFSET not in timed.columns or timed.index.tz is None:
+        return timed.index.tz_localize(None)
+    return timed.index.tz_convert(None) + pd.to_timedelta(timed[CLOCK_OFFSET].array, unit="min")
+
+
 def _steps(index: pd.Index) -> NDArray[np.int64]:
     if not isinstance(index, pd.DatetimeIndex):
         return np.empty(0, dtype=np.int64)
-    steps = np.diff(np.sort(ticks(index.dropna()), kind="stable"))
+    steps: NDArray[np.int64] = np.diff(np.sort(ticks(index.dropna()), kind="stable"))
     return steps[steps > 0]
 
 
@@ -54,19 +64,14 @@ def in_time_order(table: pd.DataFrame) -> pd.DataFrame:
     return table.sort_index(kind="stable")
 
 
-@overload
-def in_zone(times: pd.Index, like: pd.Index | pd.Timestamp) -> pd.DatetimeIndex: ...
-@overload
-def in_zone(times: pd.Timestamp | str, like: pd.Index | pd.Timestamp) -> pd.Timestamp: ...
-def in_zone(times: Any, like: pd.Index | pd.Timestamp) -> Any:
+def in_zone(times: pd.Index | pd.Timestamp | str, like: pd.Index | pd.Timestamp) -> Any:
     """One time or many, made comparable with `like`.
 
     Where either side states no zone, both are taken to be on the same clock.
     """
-    if not isinstance(times, pd.Index):
-        try:
-            times = pd.Timestamp(times)
-        except ValueError:
-            raise GaugewiseError(f"'{times}' is not a date; write it as 2020-12-31.") from None
+    try:
+        given = times if isinstance(times, pd.Index) else pd.Timestamp(times)
+    except ValueError:
+        raise GaugewiseError(f"'{times}' is not a date; write it as 2020-12-31.") from None
     zone = getattr(like, "tz", None)
-    return times.tz_localize(zone) if zone is None or times.tz is None else times.tz_convert(zone)
+    return given.tz_localize(zone) if zone is None or given.tz is None else given.tz_convert(zone)

@@ -21,7 +21,8 @@ CLOCK_OFFSET = "[clock offset]"
 
 _LABEL_ENDINGS = (
     r"id|identifier|no|nr|nu|num|number|code|cd|pcode|flags?|fg|qual|qualifiers?|quality|qa|qc|qaqc"
-    r"|status|cen|cens|censored|approval level|interpolation type|grade|approval|remarks?|rmk|sym|symbol|serial|comments?"
+    r"|status|cen|cens|censored|approval level|interpolation type"
+    r"|grade|approval|remarks?|rmk|sym|symbol|serial|comments?"
 )
 _LABELS = re.compile(
     rf"(.* )?({_LABEL_ENDINGS})|(flag|qual|qc|qa|qf|state of|unnamed) .*"
@@ -100,9 +101,9 @@ def find_column(table: pd.DataFrame, name: str) -> str:
             raise GaugewiseError(
                 f"{source_name(table)}: '{name}' could be any of {some_of(matches)}; name one."
             )
-    spelt = {folded(spelling): spelling for spelling, _ in known + aliases}
-    close = difflib.get_close_matches(folded(name), spelt, n=1)
-    close = close or [spelling for spelling in spelt if folded(name) in spelling]
+    spelt = {_unpunctuated(spelling): spelling for spelling, _ in known + aliases}
+    close = difflib.get_close_matches(_unpunctuated(name), spelt, n=1)
+    close = close or [spelling for spelling in spelt if _unpunctuated(name) in spelling]
     hint = (
         f"Did you mean '{spelt[close[0]]}'?"
         if close

@@ -59,12 +59,20 @@ class Day(NamedTuple):
 
     readings: dict[str, int]
     clock: Clock | None = None
+    is_month: bool = False  # no day was given, and the first was assumed
 
 
 def cut(text: str) -> tuple[str, str]:
     """The date and the time of day in one cell. An hour is at most two characters."""
     colon = text.find(":")
-    return (text, "") if colon < 2 else (text[: colon - 2], text[colon - 2 :])
+    if colon < 0:
+        return text, ""
+    if colon <= 2:  # the time comes first
+        clock, _, day = text.strip().rpartition(" ")
+        return day, clock
+    if text[colon - 3].isdigit() and text.count(":") == 3:  # 31JAN2020:06:30:00
+        return text[:colon], text[colon + 1 :]
+    return text[: colon - 2], text[colon - 2 :]
 
 
 def parse_clock(text: str) -> Clock | None:
@@ -86,6 +94,7 @@ def parse_clock(text: str) -> Clock | None:
 def parse_day(text: str) -> Day | None:
     """A date in figures or with a month name, perhaps with a time that has no colon."""
     text = _plain(text) if len(text) < 60 else ""
+    is_month = False
     if parts := _NUMERIC.fullmatch(text):
         first, _, second, third, rest = parts.groups()
         orders = {"ymd": (first, second, third)}
@@ -97,6 +106,7 @@ def parse_day(text: str) -> Day | None:
         orders, rest = {"any": (parts[1], parts[2], parts[3])}, parts[4]
     elif parts := _MONTHLY.fullmatch(text):
         orders, rest = {"any": (parts[1] or parts[4], parts[2] or parts[3], "1")}, None
+        is_month = True
     elif (parts := _NAMED.fullmatch(text)) and parts[2] in _MONTHS:
         before, month, after, last = parts[1], str(_MONTHS[parts[2]]), parts[3], parts[4]
         year, day = (before, last) if len(before or "") == 4 else (last, before or after or "1")
@@ -106,7 +116,7 @@ def parse_day(text: str) -> Day | None:
     days = {order: day_number(*fields) for order, fields in orders.items()}
     readings = {order: day for order, day in days.items() if day is not None}
     clock = parse_clock(rest) if rest else None
-    return Day(readings, clock) if readings and (clock or not rest) else None
+    return Day(readings, clock, is_month) if readings and (clock or not rest) else None
 
 
 def _plain(text: str) -> str:

@@ -12,10 +12,10 @@ import charset_normalizer
 from gaugewise.errors import GaugewiseError
 from gaugewise.tables import limits
 
-# Tables hold too few words to tell other code pages from the Windows one: given the choice, the
-# library reads "°C" as Chinese. Nor may it refuse a file for holding more digits than prose.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_ANY_MESS = 100.0
+# A table holds too little prose to be judged by it: left free, the library reads "°C" as Chinese
+# and a minus sign as three letters. Shown one character, it takes the first of these that decodes.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_UNJUDGED: dict = {"steps": 1, "chunk_size": 1, "threshold": 100.0, "preemptive_behaviour": False}
 
 _OTHER_KINDS = {
     rb"%PDF-": "a PDF document",
@@ -65,25 +65,21 @@ def _unpacked_size(packed: bytes) -> int:
 def plain_text(content: bytes) -> bytes:
     """The content as UTF-8 with `\\n` line ends."""
     _refuse_other_kinds(content)
-    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=_ANY_MESS)
-    text = match.best()
+    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, **_UNJUDGED).best()
     if text is None or _is_binary(str(text)[:4096]):
         raise GaugewiseError(
             "this is binary, or text in an unknown encoding; save it as CSV in UTF-8."
         )
     content = str(text).lstrip("\ufeff").encode()
-    content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     content = content.replace(b"\0", b"").removesuffix(b"\x1a")  # loggers' padding, DOS's end mark
+    content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if not content or content.isspace():
         raise GaugewiseError("the file is empty.")
     return content
 
 
 def _is_binary(text: str) -> bool:
-    """Controls give bytes away; so does a want of digits and lines, where UTF-16 was guessed."""
-    controls = len(re.findall(r"[\x01-\x08\x0e-\x19\x1c-\x1f]", text))
-    plain = len(re.findall(r"[\t\n\r -~]", text))
-    return controls > len(text) / 50 or plain < len(text.replace("\0", "") or text) / 20
+    return len(re.findall(r"[\x01-\x08\x0e-\x19\x1c-\x1f]", text)) > len(text) / 50
 
 
 def _refuse_other_kinds(content: bytes) -> None:

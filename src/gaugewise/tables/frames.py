@@ -14,12 +14,12 @@ from gaugewise.tables import usgs, zones
 from gaugewise.tables.cells import Kind, is_summary_label, is_time_name, kind_of
 from gaugewise.tables.censoring import with_censoring
 from gaugewise.tables.clock import in_zone
-from gaugewise.tables.columns import CLOCK_OFFSET, is_companion, is_label, own_columns, site_column
+from gaugewise.tables.columns import CLOCK_OFFSET, is_companion, is_label, own_columns
 from gaugewise.tables.headers import distinct_names
 from gaugewise.tables.nodata import declared_codes, without_codes
 from gaugewise.tables.numerals import means_missing
 from gaugewise.tables.provenance import some_of, with_notes
-from gaugewise.tables.reshaping import parameter_column
+from gaugewise.tables.reshaping import series_columns
 from gaugewise.tables.timing import Timing, clock_offsets, find_timing, holds_dates, read_moments
 from gaugewise.tables.values import parse_columns
 from gaugewise.wording import cell as shown
@@ -110,6 +110,8 @@ def settle(cells: pd.DataFrame, hints: Hints, notes: list[str]) -> pd.DataFrame:
         _refuse_unreadable_times(cells, timing)
         stated = zones.zone_in_preamble(list(hints.preamble))
         offsets = clock_offsets(cells, timing, stated=stated, zone=hints.zone)
+        if from_file and not timing.moments.has_times_of_day:
+            offsets[:] = np.fmin.reduce(offsets)  # a date is a whole day, in summer too
         index, offsets = zones.on_one_clock(timing.moments.clock, offsets)
         cells = _with_other_dates(cells.drop(columns=timing.columns), index, timing, hints)
         notes.append(timing.moments.note)
@@ -150,7 +152,7 @@ def _not_data(cells: pd.DataFrame, timing: Timing | None, notes: list[str]) -> M
     remarks = []
     for position, row in zip(positions, cells.iloc[positions].to_numpy(object), strict=True):
         texts = [text for cell in row if not pd.isna(cell) and (text := str(cell).strip())]
-        if not texts or _is_remark(texts, cells.shape[1], timing, position > last_timed):
+        if not texts or _is_remark(texts, cells.shape[1], timing, bool(position > last_timed)):
             dropped[position] = True
             remarks += [f"line {cells.index[position]} '{texts[0][:30]}'"] if texts else []
     if remarks:
@@ -166,6 +168,8 @@ def _is_remark(texts: list[str], width: int, timing: Timing | None, at_end: bool
         return timing is not None or _looks_summed(texts)
     if timing is None:
         return at_end and width > 1 and kinds == [Kind.TEXT] and " " in texts[0]
+    if at_end and kinds[0] == Kind.TEXT and len(texts) <= 2 and " " in texts[0]:
+        return not texts[0][0].isdigit()  # Number of records, 300
     return Kind.TEXT in kinds and set(kinds) <= {Kind.TEXT, Kind.MISSING}
 
 
@@ -238,7 +242,7 @@ def _clock_notes(table: pd.DataFrame) -> list[str]:
         notes.append(f"The time is blank in {count(int(times.isna().sum()), 'row')}.")
     if times.is_unique:
         return notes
-    keys = [name for name in (site_column(table), parameter_column(table)) if name]
+    keys = series_columns(table)
     repeated = times[table[keys].reset_index().duplicated().to_numpy() & times.notna()]
     if len(repeated):
         examples = some_of(map(shown, repeated.unique()[:3]), 3)

@@ -26,7 +26,7 @@ def clean_text(cell: str) -> str:
 
 
 def find_header(layout: Layout) -> Header:
-    rows = [row for row in layout.headings if _could_name(row, layout)] or _commented(layout)
+    rows = _commented(layout) + [row for row in layout.headings if _could_name(row, layout)]
     if not rows:
         return Header()
     chosen = max(reversed(rows), key=lambda row: _merit(row, layout))

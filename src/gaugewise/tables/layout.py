@@ -66,8 +66,10 @@ class Shape:
     def is_heading(self, row: Row) -> bool:
         """Whether the row has words where data has values."""
         kinds = Counter(row.kind(column) for column in self.typed)
-        if Kind.DATE in row.kinds or not kinds[Kind.TEXT]:
+        if Kind.DATE in row.kinds:
             return False
+        if not kinds[Kind.TEXT]:
+            return set(row.cells) <= {"", "-", "[-]", "(-)"}  # units, of quantities that have none
         if self.dated is not None and row.kind(self.dated) == Kind.TEXT:
             return True  # other names may be numbers: depths, or site numbers
         return kinds[Kind.TEXT] > 2 * sum(kinds[kind] for kind in VALUES)
@@ -222,6 +224,10 @@ def _header_width(rows: list[Row], start: int, shape: Shape) -> int:
     return min(max(filled, default=0), shape.width)
 
 
+def _names(rows: list[Row], start: int, shape: Shape) -> set[str]:
+    return {cell for row in _headings(rows, start, shape) for cell in row.cells if cell}
+
+
 def _first_data_row(rows: list[Row], shape: Shape) -> int | None:
     """The row under the first header as full as any. Rows of values above that are preamble."""
     fitting = [at for at, row in enumerate(rows) if shape.fits(row)]
@@ -241,6 +247,8 @@ def _first_data_row(rows: list[Row], shape: Shape) -> int | None:
         # Rows with gaps, words or no date may open the data. Preamble of a table with no header
         # may not, and nor may a line of words in the midst of the data pass for its header.
         preamble = any(row.is_labelled or _has_words(row, shape) for row in between)
+        if best_width and len(_names(rows, at, shape) & _names(rows, best, shape)) > 1:
+            break  # the header comes again, for another site or a joined file
         width = _header_width(rows, at, shape)
         above = sum(row < at for row in fitting)
         if not preamble and width > max(best_width, shape.width > 1) and above <= 30:

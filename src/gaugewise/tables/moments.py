@@ -50,6 +50,8 @@ def from_text(
         return plain
     day_codes, day_texts, clock_codes, clock_texts = _split(cells.to_numpy(dtype=object))
     days = [parse_day(text) for text in day_texts]
+    if any(day and not day.is_month for day in days):  # among dates, 2020-02 is one cut short
+        days = [day if day and not day.is_month else None for day in days]
     since, offsets = _clock_arrays([parse_clock(t) if t else Clock(0) for t in clock_texts])
     since, offsets = since[clock_codes], offsets[clock_codes]
     if any(day and day.clock for day in days):
@@ -75,6 +77,8 @@ def _from_iso(cells: pd.Series) -> Moments | None:
     ends = [*cells.iloc[:20].dropna(), *cells.iloc[-20:].dropna()]
     if len(cells) < 1000 or not all(_ISO.fullmatch(str(cell)) for cell in ends):
         return None
+    if min(map(len, map(str, cells.dropna().to_numpy())), default=0) < 10:
+        return None  # pandas would take "2020" or "now" for a time
     try:
         clock = pd.DatetimeIndex(pd.to_datetime(cells.array, format="ISO8601", cache=False))
     except ValueError:

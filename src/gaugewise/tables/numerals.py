@@ -19,6 +19,10 @@ _MISSING = re.compile(
     r"(?i)n/?a|n\.a\.?|[+-]?nan|null|none|nil|nat|<na>|[+-]?inf(inity)?|#[\w/ ]+[!?]?|#+|\W+|m|x"
     r"|missing|no ?data|error|err|gap|dry|ice|eqp|ssn|bkw|dis|rat|mnt|fld|zfl|pr|tst|lücke"
 )
+NON_DETECT = re.compile(
+    r"(?i)n\.?d\.?|bdl|bld|blq|n[.]n[.]|no[nt][- ]?detect(ed)?( at .*)?|below .*limit"
+    r"|<\s*(m?dl|m?rl|lo[dqr]|pql|ql|ld|lq|bg|ng)"
+)
 _UNIT = re.compile(
     r"(?i)[(\[].*[)\]]|.*[/°%‰℃].*|-+|1|[mckµμun]?(m|g|l|s|v|pa)[23²³]?|ft[23²³]?|feet|in(ch(es)?)?"
     r"|met(er|re)s?|cfs|cms|cumecs?|[nf][tn]u|rfu|psu|pp[mtb]|psi|m?bar|hpa|deg(rees?)?[ _]?[cf]?"

@@ -1,6 +1,8 @@
 """Bringing records onto common times: pairing samples with a sensor, and aggregating."""
 
 import re
+from datetime import timedelta
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ from numpy.typing import NDArray
 
 from gaugewise.arrays import Floats
 from gaugewise.errors import GaugewiseError
-from gaugewise.tables.clock import in_time_order, in_zone, ticks, time_step
+from gaugewise.tables.clock import in_time_order, own_clock, ticks, time_step
 from gaugewise.tables.columns import (
     CLOCK_OFFSET,
     bounded_columns,
@@ -30,7 +32,8 @@ from gaugewise.tables.provenance import (
 from gaugewise.tables.reshaping import one_site, widen
 from gaugewise.wording import count
 
-Duration = pd.Timedelta | str
+Duration = timedelta | str
+Timed: TypeAlias = pd.Index | pd.DataFrame
 _DAY = pd.Timedelta(days=1)
 _MICROSECOND = pd.Timedelta(microseconds=1)
 
@@ -63,7 +66,8 @@ def spoken(length: pd.Timedelta) -> str:
     return f"{seconds / 60:.3g} min" if seconds >= 60 else f"{seconds:.3g} s"
 
 
-def _times(index: pd.Index, what: str) -> pd.DatetimeIndex:
+def _times(timed: Timed, what: str) -> pd.DatetimeIndex:
+    index = timed.index if isinstance(timed, pd.DataFrame) else timed
     if not isinstance(index, pd.DatetimeIndex):
         raise GaugewiseError(f"No time column was found in {what}, and this needs one.")
     return index
@@ -85,19 +89,19 @@ def _tolerance(sensor_times: pd.DatetimeIndex, tolerance: Duration | None) -> pd
 
 
 def match_times(
-    sample_times: pd.Index, sensor_times: pd.Index, tolerance: Duration | None = None
+    sample_times: Timed, sensor_times: Timed, tolerance: Duration | None = None
 ) -> NDArray[np.intp]:
     """For each sample, the position of the nearest sensor reading, or -1 if none is near enough.
 
     The default tolerance is half the sensor's step, from 30 minutes to 12 hours. A record of daily
-    values is matched by the sample's own date. Neither index need be sorted.
+    values is matched by the sample's own date. Neither need be sorted. Pass the tables and not
+    their indexes, so that where only one states a zone the other follows its daylight saving.
     """
     samples = _times(sample_times, "the samples")
     sensors = _times(sensor_times, "the sensor record")
     reach = _tolerance(sensors, tolerance) // _MICROSECOND
-    if samples.tz is None or _holds_days(samples):
-        samples, sensors = samples.tz_localize(None), sensors.tz_localize(None)
-    samples = in_zone(samples, sensors)
+    if samples.tz is None or sensors.tz is None or _holds_days(samples) or _holds_days(sensors):
+        samples, sensors = own_clock(sample_times), own_clock(sensor_times)
     if _holds_days(sensors):
         samples = samples.normalize()
     positions = np.full(len(samples), -1, dtype=np.intp)
@@ -114,12 +118,12 @@ def match_times(
 
 
 def pairing_note(
-    sample_times: pd.Index, sensor_times: pd.Index, tolerance: Duration | None = None
+    sample_times: Timed, sensor_times: Timed, tolerance: Duration | None = None
 ) -> str:
     """What `match_times` did with these arguments, and which samples went unpaired."""
     samples = _times(sample_times, "the samples")
     sensors = _times(sensor_times, "the sensor record")
-    unpaired = samples[match_times(samples, sensors, tolerance) < 0]
+    unpaired = samples[match_times(sample_times, sensor_times, tolerance) < 0]
     reach = _tolerance(sensors, tolerance)
     rule = f"within {spoken(reach)}"
     if not reach:
@@ -146,7 +150,7 @@ def pair(
     A sensor column whose name the samples also use gets `sensor_` in front.
     """
     samples, sensors = one_site(widen(samples)), one_site(widen(sensors))
-    positions = match_times(samples.index, sensors.index, tolerance)
+    positions = match_times(samples, sensors, tolerance)
     taken = {folded(name) for name in own_columns(samples)}
     renamed = {name: f"sensor_{name}" for name in own_columns(sensors) if folded(name) in taken}
     for name in filter(is_companion, sensors.columns):
@@ -161,7 +165,7 @@ def pair(
     }
     for key in ("units", "readable", "aliases"):
         paired.attrs[key] = sensors.attrs.get(key, {}) | samples.attrs.get(key, {})
-    return with_notes(paired, pairing_note(samples.index, sensors.index, tolerance))
+    return with_notes(paired, pairing_note(samples, sensors, tolerance))
 
 
 _WATER_DEPTH = re.compile(

@@ -50,6 +50,12 @@ def parameter_column(table: pd.DataFrame) -> str | None:
     return _column_like(table, _PARAMETER)
 
 
+def series_columns(table: pd.DataFrame) -> list[str]:
+    """The columns that tell one series from another, so that rows may share a time."""
+    found = [_column_like(table, patterns) for patterns in (_UNIT, *([d] for d in _DETAILS))]
+    return [name for name in (site_column(table), parameter_column(table), *found) if name]
+
+
 def one_site(table: pd.DataFrame) -> pd.DataFrame:
     """The table itself, provided that it does not mix sites."""
     column = site_column(table)
@@ -159,9 +165,9 @@ def _series(
 def _spellings(key: list[str], differs: list[bool], parameter: str, value: str) -> list[str]:
     """The unit is always in the name, so that a model never meets another under the same one."""
     what, unit, fraction, speciation, statistic, code = key
-    if what.isdigit() and (known := usgs.spellings(what.zfill(5), statistic)):
-        if re.search(r"(code|cd)$", words(parameter)):
-            return known
+    is_code = what.isdigit() and re.search(r"(code|cd)$", words(parameter))
+    if is_code and (known := usgs.spellings(what.zfill(5), statistic)):
+        return known
     plain = f"{parameter} {what}" if what.isdigit() else what or value
     details = [text for text, needed in zip(key[2:5], differs, strict=False) if text and needed]
     if differs[3] and not any(differs[:3]):
@@ -198,15 +204,16 @@ def _spread(
     present = np.flatnonzero(~np.isnan(low))
     members = pd.Series(present).groupby(series[present]).indices
     height = int(rows.max(initial=-1)) + 1
-    columns, replicates = {}, 0
+    columns: dict[str, np.ndarray] = {}
+    replicates = 0
     for number, name in enumerate(names):
         own = present[members.get(number, [])]
         readings = np.bincount(rows[own], minlength=height)
-        replicates += len(own) - np.count_nonzero(readings)
+        replicates += len(own) - int(np.count_nonzero(readings))
         divisor = np.where(readings, readings, np.nan)
         means = (np.bincount(rows[own], side[own], height) / divisor for side in (low, high))
         columns |= bounded_columns(name, *means)
-    return columns, int(replicates)
+    return columns, replicates
 
 
 def _shared_columns(table: pd.DataFrame, rows: np.ndarray, spent: set) -> dict[str, object]:

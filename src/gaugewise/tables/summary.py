@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from gaugewise.tables.clock import is_regular, time_step
+from gaugewise.tables.clock import is_regular, own_clock, time_step
 from gaugewise.tables.columns import (
+    CLOCK_OFFSET,
     bounds,
     find_column,
     measured_columns,
@@ -28,8 +29,10 @@ def overview(table: pd.DataFrame) -> list[str]:
     times = table.index.dropna()
     order = "" if times.is_monotonic_increasing else ", not in time order"
     order = ", newest first" if order and times.is_monotonic_decreasing else order
+    clock = own_clock(table)
+    zone = "the file's own clock" if CLOCK_OFFSET in table else times.tz or "zone not stated"
     lines.append(
-        f"Time: {cell(times.min())} to {cell(times.max())}, {times.tz or 'zone not stated'}{order}"
+        f"Time: {cell(clock.min())} to {cell(clock.max())}, {zone}{order}"
         f" (from {' and '.join(table.attrs.get('time_columns', ['the index']))})"
     )
     return lines + _spacing(times.unique().sort_values())

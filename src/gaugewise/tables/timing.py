@@ -32,7 +32,7 @@ _DATE_PARTS = {
     "second": r"second|sec|ss",
 }
 _ZONE_COLUMN = re.compile(r"tz( cd)?|.*\b(time ?zone|time datum|utc offset)( code| cd)?|zone")
-_NOT_A_CLOCK = re.compile(r"\b(zone|datum|fract|elapsed|duration|since|travel|lag|step|va|to)\b")
+_NOT_A_CLOCK = re.compile(r"\b(zone|fract|elapsed|duration|since|travel|lag|step|va|to)\b")
 
 
 @dataclass
@@ -98,12 +98,17 @@ def _preference(name: str) -> int:
 
 
 def _may_count_time(name: str, cells: pd.DataFrame) -> bool:
-    """Numbers are taken for dates only under a name that says so, or in an unnamed first column."""
+    """Numbers are taken for dates under a name that says so, or as 20200131 in a first column."""
     plain = words(name)
     if re.search(r"\b(s|sec\w*|min\w*|h|hours?|days|ms)\b", plain) or _NOT_A_CLOCK.search(plain):
-        return bool(re.search(r"^datum|unix|epoch", plain))
-    first = name == cells.columns[0]
-    return is_time_name(name) or (first and all(map(is_moment, _sample(cells[name]) or [""])))
+        return bool(re.search(r"unix|epoch", plain))
+    if not is_time_name(name) and name != cells.columns[0]:
+        return False
+    texts = _sample(cells[name])
+    if all(map(is_moment, texts or [""])):
+        return True
+    is_elevation = "datum" in plain and (not plain.startswith("datum") or len(set(texts)) == 1)
+    return is_time_name(name) and not is_elevation
 
 
 def _from_column(

@@ -11,14 +11,10 @@ from gaugewise.arrays import Floats, Ints, Mask
 from gaugewise.errors import GaugewiseError
 from gaugewise.tables.columns import bounded_columns, folded, is_label, is_site_name, words
 from gaugewise.tables.headers import clean_text
-from gaugewise.tables.numerals import Numeral, is_unit, means_missing, parse_numeral
+from gaugewise.tables.numerals import NON_DETECT, Numeral, is_unit, means_missing, parse_numeral
 from gaugewise.tables.provenance import some_of
 from gaugewise.wording import count
 
-NON_DETECT = re.compile(
-    r"(?i)n\.?d\.?|bdl|bld|blq|n[.]n[.]|no[nt][- ]?detect(ed)?( at .*)?|below .*limit"
-    r"|<\s*(m?dl|m?rl|lo[dqr]|pql|ql|ld|lq|bg|ng)"
-)
 _ESTIMATED = re.compile(r"[Ee~]\s*(?=[\d.])")
 _BRACKETED = re.compile(r"\(\s*[\d.,]+\s*\)")
 _REMARK = re.compile(r"(?i)[a-z]|[<>≤≥]=?|dry|ice|none")
@@ -215,8 +211,8 @@ def _note_words(column: Numerals, undetected: list[bool], rows: pd.Index, notes:
     for at in unread:
         if _BRACKETED.fullmatch(column.texts[at]):
             raise GaugewiseError(
-                f"{rows.name} {rows[column.first_row(at)]}, column '{column.name}': brackets, as "
-                f"in '{column.texts[at]}', may mean negative or estimated; write the plain number."
+                f"{rows.name} {rows[column.first_row(at)]}, column '{column.name}': brackets "
+                f"('{column.texts[at]}') may mean negative or estimated; use a sign or none."
             )
     if unread:
         notes.append(

@@ -1,0 +1,113 @@
+"""Long tables, sites, pairing and resampling."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy import inf, nan
+from numpy.testing import assert_allclose, assert_array_equal
+
+from gaugewise import tables
+from gaugewise.errors import GaugewiseError
+
+LONG = """site,date,parameter,value,unit,flow
+A,2020-01-13,Nitrate,1.0,mg/L,5
+A,2020-01-13,Nitrate,2.0,mg/l,5
+A,2020-01-13,"Zinc, total",<3,ug/L,5
+A,2020-01-14,Nitrate,900,ug/L,6
+B,2020-01-13,Nitrate,7.0,mg/L,8
+"""
+
+
+def test_widening_pools_neither_sites_nor_units(read):
+    wide = tables.widen(read(LONG))
+    assert list(wide["site"]) == ["A", "A", "B"]
+    assert_array_equal(wide["flow"], [5, 6, 8])
+    assert_array_equal(wide["Nitrate (mg/L)"], [1.5, nan, 7])
+    assert_array_equal(tables.numbers(wide, "nitrate_ug_l"), [nan, 900, nan])
+    assert_array_equal(tables.bounds(wide, "zinc total")[1], [3, nan, nan])
+    assert "Averaged 1 replicate" in tables.reading_notes(wide)[-1]
+    assert tables.widen(wide) is wide
+    with pytest.raises(GaugewiseError, match=r"Nitrate \(mg/L\), Nitrate \(ug/L\); name one"):
+        tables.find_column(wide, "nitrate")
+    with pytest.raises(GaugewiseError, match=r"river\.csv mixes 2 sites \(A, B\); use --by"):
+        tables.one_site(wide)
+
+
+def test_a_column_that_changes_unit_is_split(read):
+    table = read("date,stage,flow,unit\n2020-01-13,1.5,35,cfs\n2020-01-14,1.6,1,m3/s\n")
+    assert_array_equal(tables.widen(table)["flow (cfs)"], [35, nan])
+    same = table.assign(unit="cfs")
+    assert tables.widen(same) is same
+
+
+def test_field_measurements_pair_each_discharge_with_its_mean_stage(read):
+    wide = tables.widen(
+        read(
+            "field_visit_id,reading_type,parameter_code,value,unit_of_measure,time,measurement_rated\n"
+            "a,ReferencePrimary,00065,3.3,ft,2020-01-13 15:20:00+00:00,\n"
+            "a,MeanGageHeight,00065,3.1,ft,2020-01-13 14:53:00+00:00,Good\n"
+            "a,Discharge,00060,950,ft^3/s,2020-01-13 15:19:00+00:00,Fair\n"
+            "b,ReferencePrimary,00065,9.2,ft,2020-03-13 10:00:00+00:00,\n"
+            "b,Discharge,00060,8100,ft^3/s,2020-03-13 11:00:00+00:00,Good\n"
+        )
+    )
+    found = [list(wide[tables.find_column(wide, name)]) for name in ("stage", "discharge", "grade")]
+    assert found == [[3.1, 9.2], [950, 8100], ["Fair", "Good"]]
+
+
+def test_matching_agrees_with_merge_asof():
+    random = np.random.default_rng(0)
+    start = pd.Timestamp("2020-01-01")
+    sensors = start + pd.to_timedelta(random.choice(5000, 300, replace=False), unit="min")
+    samples = start + pd.to_timedelta(np.sort(random.integers(-99, 5099, 200)), unit="min")
+    expected = pd.merge_asof(
+        pd.DataFrame({"time": samples}),
+        pd.DataFrame({"time": sensors, "position": range(300)}).sort_values("time"),
+        on="time",
+        direction="nearest",
+        tolerance=pd.Timedelta("10min"),
+    )["position"]
+    assert_array_equal(tables.match_times(samples, sensors, "10min"), expected.fillna(-1))
+
+
+def test_samples_pair_with_their_own_day_and_the_rest_are_reported(read):
+    sensors = read("date,flow,ph\n2020-01-13,5,7.5\n2020-01-14,6,<4\n")
+    samples = read("time,ph\n2020-01-13 23:00,7\n2020-01-14 09:00,8\n2020-01-15 01:00,9\n")
+    paired = tables.pair(samples, sensors)
+    assert_array_equal(paired["flow"], [5, 6, nan])
+    assert_array_equal(paired["ph"], [7, 8, 9])
+    assert_array_equal(tables.bounds(paired, "sensor_ph")[1], [7.5, 4, nan])
+    assert "1 went unpaired: 2020-01-15T01:00:00" in tables.reading_notes(paired)[-1]
+
+
+def test_samples_with_no_zone_follow_the_sensors_daylight_saving(read):
+    sensors = read(
+        "time,tz_cd,q\n2020-01-13 10:00,EST,1\n2020-07-13 10:00,EDT,2\n2020-07-13 11:00,EDT,7\n"
+    )
+    for stamp in ("2020-07-13 10:05", "2020-07-13T14:05Z"):
+        paired = tables.pair(read(f"time,x\n{stamp},1.5\n"), sensors, tolerance="2h")
+        assert list(paired["q"]) == [2]
+
+
+def test_resampling_sums_rain_and_needs_enough_readings():
+    random = np.random.default_rng(0)
+    times = pd.date_range("2020-01-01", periods=96, freq="h")
+    frame = pd.DataFrame(random.random((96, 3)), times, ["rain_mm", "rain_cl", "stage"])
+    frame = frame.drop(times[[*range(24, 30), *range(48, 55)]])
+    daily = tables.resample(tables.as_table(frame), "1D", min_share=0.75)
+    expected = frame.resample("1D").agg({"rain_mm": "sum", "rain_cl": "mean", "stage": "mean"})
+    expected.iloc[2] = nan
+    assert list(daily.index) == list(expected.index)
+    assert_allclose(daily, expected)
+
+
+def test_resampling_keeps_censoring(read):
+    table = read("time,x\n2020-01-13 00:00,<1\n2020-01-13 12:00,3\n2020-01-14 00:00,5\n")
+    low, high = tables.bounds(tables.resample(table, "1d", min_share=0.5), "x")
+    assert (list(low), list(high)) == ([-inf, 5], [2, 5])
+
+
+@pytest.mark.parametrize("step", ["soon", "5", "0h", "-1D", "1M", "1us"])
+def test_impossible_steps_are_refused(read, step):
+    with pytest.raises(GaugewiseError):
+        tables.resample(read("date,x\n2020-01-13,1\n2020-01-14,2\n"), step)

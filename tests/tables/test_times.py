@@ -1,0 +1,169 @@
+import pandas as pd
+import pytest
+
+from gaugewise import tables
+from gaugewise.errors import GaugewiseError
+
+
+def written_times(table):
+    return [line.split(",")[0] for line in tables.csv_bytes(table).decode().splitlines()[1:]]
+
+
+@pytest.mark.parametrize(
+    ("names", "cells", "expected"),
+    [
+        ("time", "1845-10-29T06:30", "1845-10-29T06:30:00"),
+        ("time", "2020-12-31 24:00", "2021-01-01T00:00:00"),
+        ("time", "2020-01-31T06:30:00.250Z", "2020-01-31T06:30:00.250000+00:00"),
+        ("time", "2020-01-31 06:30:00 -0330", "2020-01-31T06:30:00-03:30"),
+        ("time", "2020-01-31 06:30 EST", "2020-01-31T06:30:00-05:00"),
+        ("time", "1/31/2020 12:05 AM", "2020-01-31T00:05:00"),
+        ("time", "1/31/2020 1:05:09 p.m.", "2020-01-31T13:05:09"),
+        ("time", "31.01.2020 6.30", "2020-01-31T06:30:00"),
+        ("time", "31-Jan-68", "1968-01-31T00:00:00"),
+        ("time", "31JAN2020:06:30:00", "2020-01-31T06:30:00"),
+        ("time", '"Friday, January 31st, 2020"', "2020-01-31T00:00:00"),
+        ("time", "3. März 2020", "2020-03-03T00:00:00"),
+        ("time", "1er août 2020", "2020-08-01T00:00:00"),
+        ("time", "2020年1月31日", "2020-01-31T00:00:00"),
+        ("month", "2020-02", "2020-02-01T00:00:00"),
+        ("date", "Feb 2020", "2020-02-01T00:00:00"),
+        ("date", "20200131", "2020-01-31T00:00:00"),
+        ("time", "202001310630", "2020-01-31T06:30:00"),
+        ("time", "43861.27083", "2020-01-31T06:30:00"),
+        ("timestamp", "1580452200", "2020-01-31T06:30:00+00:00"),
+        ("date,time", "43861,0.270833333", "2020-01-31T06:30:00"),
+        ("date,time", "2020-01-31,630", "2020-01-31T06:30:00"),
+        ("date,hour", "2020-01-31,24", "2020-02-01T00:00:00"),
+        ("date,time", "2020-01-31,1899-12-31 06:30:00", "2020-01-31T06:30:00"),
+        ("time,date", "06:30,31/01/2020", "2020-01-31T06:30:00"),
+        ("Datum,Tid (UTC)", "2020-01-31,06:30:00", "2020-01-31T06:30:00+00:00"),
+        ("year,month,day,hour,minute", "2020,1,31,6,30", "2020-01-31T06:30:00"),
+        ("Year,Month,Day", "2020,Jan,31", "2020-01-31T00:00:00"),
+        ("year,doy,hhmm", "2020,31,630", "2020-01-31T06:30:00"),
+        ("modified,sampled", "2021-05-05,2020-01-31", "2020-01-31T00:00:00"),
+        ("Date (DD/MM/YYYY)", "01/02/2020", "2020-02-01T00:00:00"),
+    ],
+)
+def test_forms_of_time(read, names, cells, expected):
+    assert written_times(read(f"{names},flow\n{cells},1.5\n")) == [expected]
+
+
+def dates(texts):
+    return "date,flow\n" + "".join(f"{text},1.5\n" for text in texts)
+
+
+def test_doubtful_dates_are_asked_about(read):
+    text = dates(["01/02/2020", "05/02/2020", "03/07/2020"])
+    with pytest.raises(GaugewiseError, match=r"line 2.*01/02/2020.*--day-first or --month-first"):
+        read(text)
+    assert read(text, day_first=True).index[0] == pd.Timestamp("2020-02-01")
+    assert read(text, day_first=False).index[0] == pd.Timestamp("2020-01-02")
+
+
+def test_one_late_date_settles_the_column(read):
+    table = read(dates(["01/02/2020"] * 3000 + ["13/02/2020"]))
+    assert table.index[0] == pd.Timestamp("2020-02-01")
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M", "%d.%m.%y %H:%M"])
+@pytest.mark.parametrize(("step", "rows"), [("6h", 12), ("MS", 30)])
+def test_only_one_reading_is_regular(read, form, step, rows):
+    times = pd.date_range("2020-03-01", periods=rows, freq=step)
+    assert list(read(dates(times.strftime(form))).index) == list(times)
+
+
+def test_a_week_of_days_is_also_a_run_of_months(read):
+    with pytest.raises(GaugewiseError, match="--day-first"):
+        read(dates(f"0{day}/01/2020" for day in range(1, 8)))
+
+
+@pytest.mark.parametrize(
+    ("texts", "options", "message"),
+    [
+        (["13/01/2020", "01/14/2020"], {}, "mixes dates"),
+        (["13/01/2020"], {"day_first": False}, "not a date with the month first"),
+        (["2020-02-28", "2020-02-30", "2020-03-01"], {}, "line 3.*2020-02-30"),
+        (["2020-02-28 10:00", "2020-02-28 25:00", "2020-03-01"], {}, "line 3.*25:00"),
+        (["2020-02-28"], {"zone": "Mars/Olympus"}, "not a time zone"),
+        (["2020-02-28"], {"time": "flow"}, "does not hold dates"),
+    ],
+)
+def test_impossible_times_are_refused(read, texts, options, message):
+    with pytest.raises(GaugewiseError, match=message):
+        read(dates(texts), **options)
+
+
+@pytest.mark.parametrize("cell", ["2020-02", "2020", "now"])
+def test_a_fragment_in_a_long_column_is_not_a_time(read, cell):
+    texts = list(pd.date_range("2020-01-01", periods=1200, freq="h").strftime("%Y-%m-%d %H:%M"))
+    texts[600] = cell
+    with pytest.raises(GaugewiseError, match="line 602"):
+        read(dates(texts))
+
+
+@pytest.mark.parametrize("name", ["time", "time_s", "travel time"])
+def test_elapsed_time_is_not_a_date(read, name):
+    table = read(f"{name},flow\n0,1.5\n20000,2.5\n40000,3.5\n")
+    assert list(table[name]) == [0, 20000, 40000]
+
+
+AUTUMN = pd.date_range("2020-11-01 04:00", periods=16, freq="15min", tz="UTC").tz_convert(
+    "America/New_York"
+)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("header", "form", "zone"),
+    [
+        ("time", "%Y-%m-%dT%H:%M%z", None),
+        ("datetime,tz_cd", "%Y-%m-%d %H:%M,%Z", None),
+        ("time", "%Y-%m-%d %H:%M", "America/New_York"),
+        ("# Time zone: America/New_York\ntime", "%Y-%m-%d %H:%M", None),
+    ],
+)
+def test_the_repeated_hour_of_autumn(read, header, form, zone, step):
+    times = AUTUMN[::step]
+    table = read(f"{header},q\n" + "".join(f"{t:{form}},1.5\n" for t in times), zone=zone)
+    assert list(table.index) == list(times.tz_convert("UTC"))
+    assert written_times(table) == [time.isoformat() for time in times]
+
+
+def test_repeated_times_are_kept_and_reported(read):
+    table = read(dates(AUTUMN.strftime("%Y-%m-%d %H:%M")))
+    assert len(table) == 16
+    assert "Repeated times: 4 rows" in tables.reading_notes(table)[0]
+    assert "--zone" in tables.reading_notes(table)[0]
+
+
+def test_the_time_of_download_is_not_the_zone(read):
+    assert read("# retrieved: 2023-04-24 22:42 EDT\n" + dates(["2020-01-31"])).index.tz is None
+
+
+def test_a_blank_time_keeps_its_row_until_rows_are_ordered(read):
+    table = read(dates(["2020-01-31", "", "NA", "2020-01-30"]))
+    assert written_times(table) == ["2020-01-31T00:00:00", "", "", "2020-01-30T00:00:00"]
+    ordered = tables.in_time_order(table)
+    assert list(ordered.index.day) == [30, 31]
+    assert tables.reading_notes(ordered)[-1] == "Left out 2 rows with no time."
+
+
+def test_newest_first_turns_round_rows_that_share_a_time(read):
+    table = read("date,q\n2020-01-31,7\n2020-01-30,2\n2020-01-30,1\n")
+    assert list(tables.in_time_order(table)["q"]) == [1, 2, 7]
+
+
+def test_events_are_indexed_by_their_start(read):
+    table = read("end,start,status\n02/03/2020,28/02/2020,ok\n05/03/2020,04/03/2020,ok\n")
+    assert list((tables.times(table, "END") - table.index).days) == [3, 1]
+    assert list(table["status"]) == ["ok", "ok"]
+
+
+def test_time_step_and_zone():
+    times = pd.date_range("2020-01-01", periods=9, freq="h", tz="+01:00").delete([3, 4])
+    assert tables.time_step(times) == pd.Timedelta("1h")
+    assert tables.is_regular(times)
+    assert not tables.is_regular(times[[0, 1, 3, 5]])
+    assert tables.time_step(pd.RangeIndex(5)) is None
+    assert tables.in_zone("2020-01-01", times) == tables.in_zone("2019-12-31T23:00Z", times)
