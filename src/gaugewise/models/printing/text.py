@@ -26,6 +26,9 @@ from gaugewise.wording import count
 DIGITS = 9  # enough that working the text by hand gives the model's estimate to a millionth
 SHORT = 40  # a value used twice gets a line of its own if it is longer than this
 INDENT = "    "
+_PLAIN_NAME = r"[^\W\d]\w*(?:@\d+)?"
+# ln(max(flow + 0.1, 0.025)) would bury the coefficients of every leaf, so it is called ln_flow.
+_TRANSFORMED = re.compile(rf"(ln|sqrt)\(max\(({_PLAIN_NAME})[-+ .,e\d]*\)\)")
 
 
 def as_text(expression: Expression, *, target: str) -> str:
@@ -42,7 +45,7 @@ def as_text(expression: Expression, *, target: str) -> str:
 
 def shown_name(name: str) -> str:
     """A column's name, in quotes if it could be taken for a number or for part of the formula."""
-    return name if re.fullmatch(r"[^\W\d]\w*(@\d+)?", name) else repr(name)
+    return name if re.fullmatch(_PLAIN_NAME, name) else repr(name)
 
 
 def untransformed(node: Expression, values: Floats) -> tuple[Expression, Floats]:
@@ -53,9 +56,10 @@ def untransformed(node: Expression, values: Floats) -> tuple[Expression, Floats]
         case Operation("log", (inner,)):
             return untransformed(inner, np.exp(values))
         case Operation("+", (inner, Number(shift))) | Operation("+", (Number(shift), inner)):
-            return untransformed(inner, values - shift)
-        case Operation("-", (inner, Number(shift))):
-            return untransformed(inner, values + shift)
+            zero = np.isclose(values, shift, rtol=1e-12, atol=0)  # exp(ln(shift)) is a hair off
+            return untransformed(inner, np.where(zero, 0.0, values - shift))
+        case Operation("sqrt", (inner,)) if np.all(values >= 0):
+            return untransformed(inner, values**2)
         case Operation("max", (inner, Number(floor))) if np.all(values >= floor):
             return untransformed(inner, values)
     return node, values
@@ -102,11 +106,16 @@ class _Text(Notation):
         return parts[0]
 
     def keep(self, node: Expression, piece: Piece) -> Piece:
-        if self._uses[node] > 1 and node.children() and len(piece.text) > SHORT:
+        if self._uses[node] < 2 or not node.children():
+            return piece
+        if transformed := _TRANSFORMED.fullmatch(piece.text):
+            name = self._names.fresh("_".join(transformed.groups()))
+        elif len(piece.text) > SHORT:
             name = self._names.fresh("step", numbered=True)
-            self.definitions.append([f"{name} = {piece.text}"])
-            return Piece(name)
-        return piece
+        else:
+            return piece
+        self.definitions.append([f"{name} = {piece.text}"])
+        return Piece(name)
 
     def define(self, name: str, node: Expression, remark: str = "") -> list[str]:
         if isinstance(node, RuleBase):
@@ -133,7 +142,6 @@ class _Text(Notation):
             clauses = []
             for value, label, centre in zip(base.inputs, rule.labels, rule.centres, strict=True):
                 column, [place] = untransformed(value, np.array([centre]))
-                place = round(place, 12) + 0.0  # undoing a logarithm leaves a zero a hair off
                 clauses.append(f"{self.write(column).text} is {label} (near {self.number(place)})")
             lines += ["", f"Rule {number}: IF {' AND '.join(clauses)}"]
             lines += [f"{INDENT}THEN {name} = {self.write(rule.output).text}"]
