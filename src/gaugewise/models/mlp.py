@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import ceil
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from gaugewise.errors import GaugewiseError
 from gaugewise.models.family import Effort, Family, Settings
 from gaugewise.models.formula import Expression, Named, call, weighted_sum
 from gaugewise.models.kernels import settings as check
-from gaugewise.models.kernels.mlp_gradient import train_by_gradient
+from gaugewise.models.kernels.mlp_gradient import Method, train_by_gradient
 from gaugewise.models.kernels.mlp_marquardt import train_by_marquardt
 from gaugewise.models.kernels.mlp_network import ACTIVATIONS, Lesson, Network, Trained
 from gaugewise.models.kernels.thinning import informative_rows, thinning_note
@@ -19,6 +21,7 @@ from gaugewise.models.scaling import Scaler
 MOST_WEIGHTS = {"adam": 100_000, "adadelta": 100_000, "lm": 3000}
 MOST_MARQUARDT_ROWS = 20_000
 _MOST_PRINTED_WEIGHTS = 500
+_FEW_ROWS = 150  # below this the whole search is repeated for every outer fold
 
 
 class MLP(Family):
@@ -28,7 +31,8 @@ class MLP(Family):
     with the lowest loss there, and training ends `patience` epochs after it (None: never early).
     With `refit`, training then starts again on all rows and runs for that many epochs.
     `weight_decay` times the sum of squared weights is added to the summed loss; "auto" estimates
-    it from the data with solver "lm", and is zero otherwise. `learning_rate` is Adam's alone.
+    it from the data with solver "lm", and is zero otherwise. `learning_rate` is Adam's alone;
+    with `anneal` it falls in a straight line to zero over the epochs.
 
     `loss_curve_` and `validation_curve_` hold the first network's mean loss in each epoch, on the
     scaled target; `best_epoch_` counts from 1.
@@ -36,7 +40,7 @@ class MLP(Family):
 
     name = "mlp"
     title = "Neural network (multilayer perceptron)"
-    tuning_rows = 5000
+    tuning_rows = 15_000
 
     def __init__(
         self,
@@ -46,6 +50,7 @@ class MLP(Family):
         loss: str = "squared",
         solver: str = "adam",
         learning_rate: float = 0.01,
+        anneal: bool = False,
         epochs: int = 500,
         batch_size: int = 32,
         patience: int | None = 50,
@@ -61,6 +66,7 @@ class MLP(Family):
         self.loss = loss
         self.solver = solver
         self.learning_rate = learning_rate
+        self.anneal = anneal
         self.epochs = epochs
         self.batch_size = batch_size
         self.patience = patience
@@ -73,8 +79,30 @@ class MLP(Family):
 
     @classmethod
     def candidates(cls, rows: int, inputs: int, effort: Effort) -> list[Settings]:
-        lm = {"solver": "lm", "weight_decay": "auto", "validation_share": 0.0, "epochs": 60}
-        return [{**lm, "hidden": (4,)}, {"hidden": (16,), "refit": True}]
+        """Averages of small ReLU networks, which extrapolate soberly on noisy records, and one
+        smooth network for data with little noise, such as model runs."""
+        small = rows < _FEW_ROWS
+        steps = (800 if small else 6000) * {"quick": 0.5, "standard": 1, "thorough": 2}[effort]
+        rectified = {
+            "activation": "relu",
+            "anneal": True,
+            "epochs": ceil(steps / ceil(min(rows, cls.tuning_rows) / 32)),
+            "patience": None,
+            "validation_share": 0.0,
+            "networks": {"quick": 2, "standard": 3 if small else 6, "thorough": 10}[effort],
+        }
+        shapes = [((16,), 1.0), ((16,), 0.1), ((16, 16), 0.3)]
+        if not small:
+            shapes = [((32,), 1.0), ((16, 16), 0.1), ((16, 16), 1.0), ((16, 16), 5.0)]
+        if effort == "quick":
+            shapes = shapes[:2]
+        elif effort == "thorough":
+            shapes += [((32,), 5.0), ((32, 32), 0.03), ((32, 32), 1.0)]
+        return [
+            {"hidden": hidden, "loss": loss, "weight_decay": decay, **rectified}
+            for hidden, decay in shapes
+            for loss in ("squared", "absolute")
+        ] + _smooth_candidates(rows, inputs, effort)
 
     def _fit(self, x: Floats, y: Floats) -> None:
         self._check_settings(x.shape[1])
@@ -100,7 +128,7 @@ class MLP(Family):
         self.weights_ = np.array([run.weights for run in runs])
         self.loss_curve_, self.validation_curve_ = runs[0].training_curve, runs[0].validation_curve
         self.best_epoch_ = runs[0].epoch
-        self.converged_ = all(map(_converged, runs))
+        self.converged_ = all(_converged(run, lesson) for run in runs)
 
     def _train(self, lesson: Lesson, random: np.random.Generator) -> Trained:
         start, seed = lesson.network.initial_weights(random), int(random.integers(2**63))
@@ -113,19 +141,12 @@ class MLP(Family):
     def _run(self, lesson: Lesson, start: Floats, seed: int) -> Trained:
         if self.solver == "lm":
             return train_by_marquardt(lesson, start)
-        return train_by_gradient(
-            lesson,
-            start,
-            adadelta=self.solver == "adadelta",
-            rate=self.learning_rate,
-            batch=self.batch_size,
-            seed=seed,
-        )
+        method = Method(self.solver == "adadelta", self.learning_rate, self.anneal, self.batch_size)
+        return train_by_gradient(lesson, start, seed, method)
 
     def _predict(self, x: Floats) -> Floats:
-        network, scaled = self._network(x.shape[1]), self.x_scaler_.scale(x)
-        summed = sum((network.estimate(weights, scaled) for weights in self.weights_), np.zeros(1))
-        return self.y_scaler_.unscale(summed / len(self.weights_))
+        estimates = self._network(x.shape[1]).estimate(self.weights_, self.x_scaler_.scale(x))
+        return self.y_scaler_.unscale(estimates)
 
     def notes(self) -> list[str]:
         return thinning_note("The neural network", self.rows_used_, self.rows_given_)
@@ -157,7 +178,7 @@ class MLP(Family):
             return call("tanh", summed)
         return 0.5 + 0.5 * call("tanh", 0.5 * summed)  # logistic, with no exp to overflow
 
-    def _hidden(self) -> list[int]:
+    def _hidden(self) -> list[Any]:
         return np.atleast_1d(np.asarray(self.hidden, dtype=object)).tolist()
 
     def _network(self, inputs: int) -> Network:
@@ -172,6 +193,8 @@ class MLP(Family):
         check.whole("mlp.epochs", self.epochs, most=1_000_000)
         check.whole("mlp.batch_size", self.batch_size, most=10**9)
         check.whole("mlp.networks", self.networks, most=1000)
+        check.flag("mlp.refit", self.refit)
+        check.flag("mlp.anneal", self.anneal)
         if self.patience is not None:
             check.whole("mlp.patience", self.patience, most=1_000_000)
         if self.weight_decay != "auto":
@@ -186,10 +209,31 @@ class MLP(Family):
             )
 
 
-def _converged(run: Trained) -> bool:
-    """Training stopped itself, or the last tenth of its epochs gained under 1% of the loss."""
+def _smooth_candidates(rows: int, inputs: int, effort: Effort) -> list[Settings]:
+    shapes: list[tuple[int, ...]]
+    if rows < _FEW_ROWS:
+        shapes, epochs, networks = [(4,)], 40, 1
+    else:
+        shapes, epochs, networks = [(8, 6)], 200, 2 if rows <= 2500 else 1
+    if effort == "quick":
+        epochs, networks = epochs // 2, 1
+    elif effort == "thorough":
+        shapes, epochs, networks = [*shapes, (12,), (8, 6, 4)], 2 * epochs, 3
+    smooth = {"solver": "lm", "weight_decay": "auto", "validation_share": 0.0}
+    return [
+        {"hidden": hidden, "epochs": epochs, "networks": networks, **smooth}
+        for hidden in shapes
+        if inputs * hidden[0] <= 250  # a step costs the square of the weights
+    ]
+
+
+def _converged(run: Trained, lesson: Lesson) -> bool:
+    """Training stopped itself, or the last tenth of its epochs brought under 1% of all its gain."""
     curve = run.validation_curve if len(run.validation_curve) else run.training_curve
     if not (np.isfinite(run.weights).all() and np.isfinite(curve).all()):
         return False
-    earlier = curve[: int(0.9 * len(curve))]
-    return run.stopped or bool(len(earlier) and curve.min() >= 0.99 * earlier.min())
+    if run.stopped or len(curve) == 1:
+        return run.stopped
+    scatter = np.abs(lesson.y - lesson.y.mean()) ** (1 if lesson.absolute else 2)
+    first, late = max(curve[0], scatter.mean()), curve[: int(0.9 * len(curve))].min()
+    return bool(late - curve.min() <= 0.01 * (first - curve.min()))

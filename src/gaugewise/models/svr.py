@@ -1,7 +1,7 @@
 """Support vector regression with linear, RBF, polynomial and sigmoid kernels."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any
@@ -20,6 +20,17 @@ from gaugewise.models.scaling import Scaler
 
 # The kernel matrix is held whole: 200 MB at these sizes, in single or in double precision.
 MOST_ROWS = {"rbf": 7000, "sigmoid": 7000, "linear": 5000, "poly": 5000}
+# γ × inputs, C, ε, and the largest product of the first two that is tried.
+_GRIDS = {
+    "quick": ((0.03, 0.1, 0.3, 1.0), (1.0, 10.0), (0.05,), 10),
+    "standard": ((0.01, 0.03, 0.1, 0.3, 1.0, 3.0), (1.0, 3.0, 10.0, 30.0, 100.0), (0.1, 0.01), 10),
+    "thorough": (
+        (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0),
+        (0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0),
+        (0.3, 0.1, 0.03, 0.005),
+        100,
+    ),
+}
 _MOST_TERMS = 100  # a longer sum is no longer an equation that anyone reads or pastes
 
 
@@ -55,10 +66,14 @@ class SVR(Family):
 
     @classmethod
     def candidates(cls, rows: int, inputs: int, effort: Effort) -> list[Settings]:
-        return [
-            {"kernel": "rbf", "C": cost, "epsilon": 0.1, "gamma": width / inputs}
-            for width in (0.03, 0.1, 0.3, 1.0)
-            for cost in (1.0, 3.0, 10.0, 30.0)
+        """Smoothest first. A narrow kernel with a high C is left out, as slow and noisy."""
+        widths, costs, epsilons, roughest = _GRIDS[effort]
+        return [{"kernel": "linear", "C": 0.3, "epsilon": 0.1}] + [
+            {"kernel": "rbf", "C": cost, "epsilon": epsilon, "gamma": width / inputs}
+            for width in widths
+            for cost in costs
+            for epsilon in epsilons
+            if width * cost <= roughest
         ]
 
     @classmethod
@@ -74,7 +89,8 @@ class SVR(Family):
     def _fit(self, x: Floats, y: Floats) -> None:
         [group] = _plan([self.get_params()], x.shape[1])
         rows = _Rows.prepare(x, y, group.scaling, MOST_ROWS[self.kernel])
-        [(_, solution)] = group.solve(rows)
+        with np.errstate(over="ignore"):
+            [(_, solution)] = group.solve(rows)
         if not np.isfinite(solution.intercepts[0]):
             raise GaugewiseError("The svr kernel overflowed; lower its degree or use scaling.")
         used = solution.betas[0] != 0
@@ -151,6 +167,10 @@ class _Group:
 
 def _kernel(name: str, gamma: float, degree: int, coef0: float) -> Kernel:
     """The kernel without the settings that it ignores."""
+    check.one_of("svr.kernel", name, KERNELS)
+    check.number("svr.gamma", gamma, above=0)
+    check.whole("svr.degree", degree, most=10)
+    check.number("svr.coef0", coef0)
     return Kernel(
         name,
         1.0 if name == "linear" else float(gamma),
@@ -163,6 +183,11 @@ def _plan(candidates: Sequence[Settings], inputs: int) -> list[_Group]:
     defaults = SVR().get_params()
     read = itemgetter("scaling", "kernel", "gamma", "degree", "coef0", "C", "epsilon")
     posed = [read(defaults | settings) for settings in candidates]
+    try:
+        hash(tuple(posed))
+    except TypeError:
+        name = next(k for c in candidates for k in c if not isinstance(c[k], Hashable))
+        raise GaugewiseError(f"svr.{name} must be a single value.") from None
     costs = _column("svr.C", [row[5] for row in posed], above=0)
     epsilons = _column("svr.epsilon", [row[6] for row in posed], least=0)
     alike: dict[tuple[Any, ...], list[int]] = defaultdict(list)
@@ -170,15 +195,10 @@ def _plan(candidates: Sequence[Settings], inputs: int) -> list[_Group]:
         alike[row[:5]].append(place)
     shared: dict[tuple[str, Kernel], list[int]] = defaultdict(list)
     for (scaling, name, gamma, degree, coef0), places in alike.items():
-        gamma = 1 / inputs if gamma is None else gamma
-        check.one_of("svr.kernel", name, KERNELS)
-        check.number("svr.gamma", gamma, above=0)
-        check.whole("svr.degree", degree, most=10)
-        check.number("svr.coef0", coef0)
-        kernel = _kernel(name, gamma, degree, coef0)
+        kernel = _kernel(name, 1 / inputs if gamma is None else gamma, degree, coef0)
         if name == "poly" and coef0 == 0:
             # γ only multiplies this kernel, which is the same as multiplying C.
-            costs[places] *= kernel.gamma**kernel.degree
+            costs[places] *= np.power(kernel.gamma, kernel.degree)
             kernel = kernel._replace(gamma=1.0)
         shared[scaling, kernel] += places
     return [_group(*key, np.array(at), costs[at], epsilons[at]) for key, at in shared.items()]
@@ -202,6 +222,7 @@ def _group(scaling: str, kernel: Kernel, places: Ints, costs: Floats, epsilons: 
     )
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a kernel that overflows gives NaN estimates
 def _attempt(groups: list[_Group], count: int, fold: Fold) -> Attempt:
     estimates, converged = np.empty((count, len(fold.x_test))), np.empty(count, dtype=bool)
     prepared: dict[tuple[str, int], _Rows] = {}

@@ -14,15 +14,17 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit
+from numba import extending, njit
 from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
-compiled: Callable[[Callable[..., Any]], Any] = njit(cache=True, error_model="numpy", nogil=True)
-# For helpers of a compiled loop: no wrapper to call them from Python, which halves compile time.
-inlined: Callable[[Callable[..., Any]], Any] = njit(
-    error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
-)
+Decorator = Callable[[Callable[..., Any]], Any]
+
+# Helpers of a compiled loop need no wrapper for Python to call, which shortens compiling.
+_HELPER: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+compiled: Decorator = njit(cache=True, error_model="numpy", nogil=True)
+inlined: Decorator = njit(error_model="numpy", forceinline=True, **_HELPER)
+intrinsic: Decorator = extending.intrinsic
 
 _ELEMENTS = {
     types.float32: ir.FloatType(),

@@ -181,7 +181,8 @@ def run_epochs(job: Any, state: Any, first: int, last: int) -> int:
     if resident:
         _gather(table, order, 0, rows, units)
     error, fresh = load32(units, 0), False
-    decay1, decay2 = 0.9 ** float(first * batches), 0.999 ** float(first * batches)
+    steps = first * batches
+    decay1, decay2 = 0.9 ** float(steps), 0.999 ** float(steps)
     for epoch in range(first, last):
         if batches > 1:
             _shuffle(order, fitted, state.random)
@@ -210,7 +211,8 @@ def run_epochs(job: Any, state: Any, first: int, last: int) -> int:
             opens, closes = start == batch_start, start + count == batch_end
             if closes:
                 decay1, decay2 = max(decay1 * 0.9, 1e-30), max(decay2 * 0.999, 1e-30)
-            rate = job.rate * np.sqrt(1 - decay2) / (1 - decay1)
+            rate = job.rate * (1 - job.cooling * steps) * np.sqrt(1 - decay2) / (1 - decay1)
+            steps += closes
             for k in range(0, len(weights), 16):
                 earlier = (
                     load16(weights, k) * load16(job.penalty, k) if opens else load16(gradient, k)

@@ -12,6 +12,13 @@ from gaugewise.models.kernels.mlp_network import ACTIVATIONS, Lesson, Trained
 _WORK = 1_000_000_000  # rows × weights between returns to Python
 
 
+class Method(NamedTuple):
+    adadelta: bool
+    rate: float
+    anneal: bool
+    batch: int
+
+
 class Job(NamedTuple):
     table: Floats  # the target, then the inputs
     sizes: Ints
@@ -21,6 +28,7 @@ class Job(NamedTuple):
     adadelta: bool
     penalty: Floats  # gradient of the weight decay, for each unit of each weight
     rate: float
+    cooling: float  # share of the rate given up at each step
     batch: int
     fitted_rows: int
     patience: int
@@ -41,10 +49,8 @@ class State(NamedTuple):
     validation_curve: Floats
 
 
-def train_by_gradient(
-    lesson: Lesson, start: Floats, *, adadelta: bool, rate: float, batch: int, seed: int
-) -> Trained:
-    job = make_job(lesson, adadelta=adadelta, rate=rate, batch=batch)
+def train_by_gradient(lesson: Lesson, start: Floats, seed: int, method: Method) -> Trained:
+    job = make_job(lesson, method)
     state = make_state(lesson, start, seed)
     padded_rows = max(len(lesson.y), BLOCK) * max(1, BLOCK // job.batch)
     spell = max(1, _WORK // (padded_rows * len(state.weights)))
@@ -62,7 +68,7 @@ def train_by_gradient(
     )
 
 
-def make_job(lesson: Lesson, *, adadelta: bool, rate: float, batch: int) -> Job:
+def make_job(lesson: Lesson, method: Method) -> Job:
     network = lesson.network
     table = np.empty((len(lesson.y), network.sizes[0] + 1), np.float32)
     table[:, 0], table[:, 1:] = lesson.y, lesson.x
@@ -72,10 +78,11 @@ def make_job(lesson: Lesson, *, adadelta: bool, rate: float, batch: int) -> Job:
         size=network.size,
         activation=ACTIVATIONS.index(network.activation),
         absolute=lesson.absolute,
-        adadelta=adadelta,
+        adadelta=method.adadelta,
         penalty=_padded(network.penalised() * 2 * (lesson.weight_decay or 0) / lesson.fitted_rows),
-        rate=float(rate),
-        batch=int(batch),
+        rate=float(method.rate),
+        cooling=method.anneal / (lesson.epochs * -(-lesson.fitted_rows // method.batch)),
+        batch=int(method.batch),
         fitted_rows=lesson.fitted_rows,
         patience=lesson.patience,
     )

@@ -8,7 +8,7 @@ from gaugewise.models.kernels.mlp_network import Lesson, Network, Trained
 
 _BLOCK_VALUES = 2**18  # of the Jacobian, which is never held whole
 _KINK = 1e-3  # errors smaller than this count as squared, which makes the absolute loss smooth
-_SETTLED = 1e-4  # a relative gain this small, three times running, ends training
+_SETTLED = 0.005  # training ends when ten steps together gain less than this share
 
 
 def train_by_marquardt(lesson: Lesson, start: Floats) -> Trained:
@@ -26,7 +26,8 @@ def train_by_marquardt(lesson: Lesson, start: Floats) -> Trained:
     values, errors, losses = evaluate(weights)
     training: list[float] = []
     validation: list[float] = []
-    damping, best, idle = 0.1 * fitted, 0, 0
+    gains: list[float] = []
+    damping, best = 0.1 * fitted, 0
     for epoch in range(lesson.epochs):
         curvature, slope = _normal_equations(
             network, weights, values, errors[:fitted], lesson.absolute
@@ -53,8 +54,9 @@ def train_by_marquardt(lesson: Lesson, start: Floats) -> Trained:
             validation.append(losses[fitted:].mean())
         if not validation or validation[-1] < validation[best] or epoch == 0:
             best, best_weights = epoch, weights
-        idle = idle + 1 if before - after <= _SETTLED * before else 0
-        stopped = idle >= 3 or epoch - best >= lesson.patience
+        gains.append(before - after)
+        settled = after == before or (epoch >= 10 and sum(gains[-10:]) < _SETTLED * after)
+        stopped = settled or epoch - best >= lesson.patience
         if stopped:
             break
     return Trained(best_weights, best + 1, np.array(training), np.array(validation), stopped)

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from gaugewise.arrays import Floats
+from gaugewise.models.blocks import by_blocks
 
 ACTIVATIONS = ("logistic", "tanh", "relu")
-_BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,11 @@ class Network:
         return sum((fan_in + 1) * fan_out for fan_in, fan_out in pairwise(self.sizes))
 
     def layers(self, weights: Floats) -> list[Floats]:
-        """Each layer's matrix, as a view of ``weights``."""
-        layers, start = [], 0
+        """Each layer's matrix, as a view of ``weights``, which may hold a row for each network."""
+        layers, end = [], 0
         for fan_in, fan_out in pairwise(self.sizes):
-            layers.append(weights[start : start + (fan_in + 1) * fan_out].reshape(-1, fan_out))
-            start += layers[-1].size
+            start, end = end, end + (fan_in + 1) * fan_out
+            layers.append(weights[..., start:end].reshape(*weights.shape[:-1], -1, fan_out))
         return layers
 
     def initial_weights(self, random: np.random.Generator) -> Floats:
@@ -50,17 +50,14 @@ class Network:
         """The values of every layer, inputs first, each as (units, rows)."""
         values = [columns]
         for layer in self.layers(weights):
-            summed = layer[:-1].T @ values[-1]
-            summed += layer[-1][:, None]
+            summed = layer[..., :-1, :].mT @ values[-1]
+            summed += layer[..., -1, :, None]
             values.append(self._activate(summed) if len(values) < len(self.sizes) - 1 else summed)
         return values
 
     def estimate(self, weights: Floats, x: Floats) -> Floats:
-        estimates = np.empty(len(x))
-        for start in range(0, len(x), _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
-            estimates[rows] = self.outputs(weights, x[rows].T)[-1][0]
-        return estimates
+        """The mean output of the networks whose weights are the rows of ``weights``."""
+        return by_blocks(lambda rows: self.outputs(weights, rows.T)[-1].mean(axis=(0, 1)), x)
 
     def jacobian(self, weights: Floats, values: list[Floats], out: Floats) -> None:
         """Fill ``out`` (weights, rows) with d estimate / d weight, given ``outputs``."""
@@ -82,7 +79,7 @@ class Network:
 
     def _slope(self, output: Floats) -> Floats:
         if self.activation == "relu":
-            return output > 0  # type: ignore[return-value]
+            return np.sign(output)
         return 1 - output**2 if self.activation == "tanh" else output * (1 - output)
 
 

@@ -12,6 +12,11 @@ def one_of(name: str, value: object, choices: Collection[str]) -> None:
         raise GaugewiseError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
 
 
+def flag(name: str, value: object) -> None:
+    if value not in (True, False):
+        raise GaugewiseError(f"{name} must be true or false, not {value!r}.")
+
+
 def number(
     name: str, value: object, *, above: float = -inf, least: float = -inf, below: float = inf
 ) -> None:

@@ -7,6 +7,8 @@ not recomputed, and is carried from one C to the next, so a further C costs a fe
 The dual and its margins are described in ``svr_smo``. The kernel must be positive semi-definite.
 """
 
+from typing import Any
+
 import numpy as np
 
 from gaugewise.models.kernels.lanes import compiled, inlined, item, load8, store
@@ -160,17 +162,19 @@ def _stretch(beta: np.ndarray, old_cost: float, cost: float) -> None:
 
 
 @inlined
-def _settle(beta: np.ndarray, free: np.ndarray, size: int, cost: float) -> None:
-    """Put a free coefficient that only rounding keeps from its bound on that bound."""
+def _settle(beta: np.ndarray, side: np.ndarray, free: np.ndarray, size: int, cost: float) -> None:
+    """Put a free coefficient that only rounding keeps from a bound on that bound."""
     scale = 0.0
     for row in range(len(beta)):
         scale = max(scale, abs(item(beta, row)))
+    # Since Σβ = 0, a coefficient that is free alone is at a bound.
+    low, high = (cost / 2, cost / 2) if size == 1 else (1e-11 * scale, cost * (1 - 1e-11))
     for a in range(size):
-        value = beta[free[a]]
-        if abs(value) < 1e-11 * scale:
-            beta[free[a]] = 0.0
-        elif abs(value) > cost * (1 - 1e-11):
-            beta[free[a]] = cost if value > 0 else -cost
+        row = free[a]
+        if beta[row] * side[row] < low:
+            beta[row] = 0.0
+        elif beta[row] * side[row] > high:
+            beta[row] = cost * side[row]
 
 
 @compiled
@@ -199,7 +203,8 @@ def follow(
         np.empty(rows),
         np.empty(rows),
     )
-    lift, size = 1e-100, np.intp(0)
+    lift = 1e-100
+    size: Any = np.intp(0)  # a literal 0 would have every helper compiled twice
     for row in range(rows):
         lift += gram[row, row] / rows
     for row in range(rows):
@@ -245,6 +250,6 @@ def follow(
             side[row] = 1.0 if pull > 0 else -1.0
             _append(gram, lift, factor, free, size, row)
             size += 1
-        _settle(beta, free, size, cost)
+        _settle(beta, side, free, size, cost)
         intercepts[problem] = intercept(beta, residual, cost, epsilon)
     return len(costs)

@@ -32,6 +32,11 @@ class Kernel(NamedTuple):
             values[rows] = block
         return values
 
+    def diagonal(self, x: Floats) -> Floats:
+        """K(row, row) for each row."""
+        products = np.zeros(len(x)) if self.name == "rbf" else np.einsum("ij,ij->i", x, x)
+        return self._of_products(self.gamma * products)
+
     def weighted_sum(self, left: Floats, right: Floats, weights: Floats) -> Floats:
         """``matrix(left, right) @ weights`` without ever holding the matrix."""
         sums = np.empty((len(left), *weights.shape[1:]))
@@ -46,17 +51,18 @@ class Kernel(NamedTuple):
         height = max(1, _BLOCK_VALUES // max(1, len(right)))
         for start in range(0, len(left), height):
             rows = slice(start, start + height)
-            block = left[rows] @ columns
-            if self.name == "rbf":
-                np.exp(block, out=block)
-            elif self.name == "sigmoid":
-                np.tanh(block + self.coef0, out=block)
-            elif self.name == "poly":
-                base = block + self.coef0
-                block[:] = 1.0
-                for _ in range(self.degree):  # many times faster than a general power
-                    block *= base
-            yield rows, block
+            yield rows, self._of_products(left[rows] @ columns)
+
+    def _of_products(self, products: Floats) -> Floats:
+        if self.name == "rbf":
+            return np.exp(products, out=products)
+        products += self.coef0
+        if self.name == "sigmoid":
+            return np.tanh(products, out=products)
+        power = products
+        for _ in range(self.degree - 1):  # many times faster than a general power
+            power = power * products
+        return power
 
 
 def _distance_factors(left: Floats, right: Floats) -> tuple[Floats, Floats]:

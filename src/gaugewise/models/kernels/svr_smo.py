@@ -77,7 +77,7 @@ def _last_best(best: Any, place: Any, rows: int) -> int:
 def _move(
     gram: np.ndarray, residual: np.ndarray, rise: np.ndarray, i: int, j: int, step: float
 ) -> tuple[int, float]:
-    """Update residuals for a step from β_j to β_i; return the row that now gains most, and its gain."""
+    """Update residuals for a step from β_j to β_i; return the row that now gains most, and what."""
     width = gram.shape[1]
     position = load8(_POSITIONS, 0)
     best, place = filled(position, -np.inf), position
@@ -117,6 +117,21 @@ def _partner(
     return _last_best(best, place, len(gram)), largest(gap)
 
 
+@inlined
+def _transfer(
+    beta: np.ndarray, i: int, j: int, slope: float, curvature: float, cost: float
+) -> float:
+    """Move the best amount from β_j to β_i, stopping at 0 or a bound; return the amount."""
+    ceiling = 0.0 if beta[i] < 0 else cost
+    floor = 0.0 if beta[j] > 0 else -cost
+    above, below = ceiling - beta[i], beta[j] - floor
+    step = min(slope / (curvature if curvature > 0 else _FLAT), min(above, below))
+    reach = step + 1e-13 * cost  # a coefficient left a hair from its bound would count as free
+    beta[i] = ceiling if reach >= above else beta[i] + step
+    beta[j] = floor if reach >= below else beta[j] - step
+    return step
+
+
 @compiled
 def descend(
     gram: np.ndarray,
@@ -129,37 +144,47 @@ def descend(
     gaps: np.ndarray,
     tolerance: float,
     most_steps: int,
-) -> None:
+) -> int:
     """Improve each problem's row of ``betas`` and ``residuals``, and fill in its intercept and gap.
 
     The rows of ``gram`` (single precision) and ``residuals``, and ``diagonal``, are padded with
-    finite numbers to a multiple of ``WIDTH``.
+    finite numbers to a multiple of ``WIDTH``. Problems take turns: each stage of a step waits on
+    the one before, and meanwhile the processor can get on with the next problem. Returns the steps
+    that the slowest problem took.
     """
-    rise, fall = np.empty(len(diagonal)), np.empty(len(diagonal))
-    for k in range(len(diagonal)):
-        rise[k], fall[k] = -np.inf, np.inf
-    for problem in range(len(costs)):
-        cost, epsilon = costs[problem], epsilons[problem]
-        beta, residual = betas[problem], residuals[problem]
-        for k in range(len(beta)):
-            rise[k], fall[k] = margins(beta[k], cost, epsilon)
-        i, j, step = np.intp(0), np.intp(0), 0.0
-        for taken in range(most_steps + 1):
-            i, gain = _move(gram, residual, rise, i, j, step)
-            j, gap = _partner(gram, diagonal, residual, fall, i, gain)
-            gaps[problem] = gap
-            if gap < tolerance or taken == most_steps:
-                break
-            curvature = diagonal[i] + diagonal[j] - 2.0 * gram[i, j]
-            ceiling = 0.0 if beta[i] < 0 else cost
-            floor = 0.0 if beta[j] > 0 else -cost
-            above, below = ceiling - beta[i], beta[j] - floor
-            step = (gain - residual[j] - fall[j]) / (curvature if curvature > 0 else _FLAT)
-            step = min(step, min(above, below))
-            # Rounding must not leave a coefficient a hair from its bound, where it would count as free.
-            reach = step + 1e-13 * cost
-            beta[i] = ceiling if reach >= above else beta[i] + step
-            beta[j] = floor if reach >= below else beta[j] - step
-            rise[i], fall[i] = margins(beta[i], cost, epsilon)
-            rise[j], fall[j] = margins(beta[j], cost, epsilon)
-        intercepts[problem] = intercept(beta, residual, cost, epsilon)
+    count, rows, width = len(costs), len(gram), len(diagonal)
+    rise, fall = np.empty((count, width)), np.empty((count, width))
+    live, ups, downs = np.empty(count, np.intp), np.empty(count, np.intp), np.empty(count, np.intp)
+    gains, steps = np.empty(count), np.empty(count)
+    for p in range(count):
+        live[p], ups[p], downs[p], steps[p] = p, 0, 0, 0.0
+        for k in range(rows):
+            rise[p, k], fall[p, k] = margins(betas[p, k], costs[p], epsilons[p])
+        for k in range(rows, width):
+            rise[p, k], fall[p, k] = -np.inf, np.inf
+    for taken in range(most_steps + 1):
+        for turn in range(count):
+            p = live[turn]
+            ups[p], gains[p] = _move(gram, residuals[p], rise[p], ups[p], downs[p], steps[p])
+        for turn in range(count):
+            p = live[turn]
+            downs[p], gaps[p] = _partner(gram, diagonal, residuals[p], fall[p], ups[p], gains[p])
+        unfinished = 0
+        for turn in range(count):
+            p = live[turn]
+            i, j, beta, cost, epsilon = ups[p], downs[p], betas[p], costs[p], epsilons[p]
+            if gaps[p] < tolerance or taken == most_steps:
+                intercepts[p] = intercept(beta, residuals[p], cost, epsilon)
+                continue
+            slope = gains[p] - residuals[p, j] - fall[p, j]
+            steps[p] = _transfer(
+                beta, i, j, slope, diagonal[i] + diagonal[j] - 2 * gram[i, j], cost
+            )
+            rise[p, i], fall[p, i] = margins(beta[i], cost, epsilon)
+            rise[p, j], fall[p, j] = margins(beta[j], cost, epsilon)
+            live[unfinished] = p
+            unfinished += 1
+        count = unfinished
+        if not count:
+            return taken
+    return most_steps
