@@ -13,6 +13,7 @@ _HOMES = {
     "compare": "comparison",
     "fit_rating": "rating",
     "find_events": "events",
+    "fit_sites": "sites",
     "load_model": "store",
     "save_model": "store",
 }

@@ -36,6 +36,10 @@ class Result(ABC):
         """A short table to show under the headline in a terminal or a notebook."""
         return None
 
+    def key_figures(self) -> dict[str, float | int | str]:
+        """This result's row in an overview of many sites."""
+        return {}
+
     def attachments(self) -> dict[str, bytes]:
         """Any other files to write, by file name."""
         return {}

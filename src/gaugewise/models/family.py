@@ -95,6 +95,10 @@ class Family(RegressorMixin, BaseEstimator):
         """Sentences for the report about this fit, such as a subsample or an approximation."""
         return []
 
+    def doubts(self, x: Floats) -> dict[str, Mask]:
+        """This family's own reasons to flag an estimate, each with the rows it applies to."""
+        return {}
+
     def _fit(self, x: Floats, y: Floats) -> None:
         raise NotImplementedError
 

@@ -1,0 +1,241 @@
+"""From the user's tables to complete rows, with an account of every row left out."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from gaugewise import tables
+from gaugewise.arrays import Floats, Ints, Mask
+from gaugewise.comparison.inputs import (
+    MOST_INPUTS,
+    InputSets,
+    derivable,
+    named_sets,
+    without_sparse,
+)
+from gaugewise.comparison.rows import Rows
+from gaugewise.errors import GaugewiseError
+from gaugewise.events.training import TrainingPlan, training_plan
+from gaugewise.features.derived import Columns, Derived
+from gaugewise.features.lags import days_of, input_values, split_lag
+from gaugewise.fitted.pipeline import take
+from gaugewise.tables.columns import own_columns
+from gaugewise.wording import count, listed
+
+FEWEST_ROWS = 10
+Moment = str | pd.Timestamp
+
+
+@dataclass(frozen=True)
+class Dataset:
+    table: pd.DataFrame
+    positions: Ints  # of `rows` in `table`
+    rows: Rows
+    target: str
+    input_sets: list[list[str]]
+    derived: Derived
+    step_days: float | None
+    clock: pd.Timestamp | None  # a time in the zone that seasons and hours are reckoned in
+    events: TrainingPlan | None
+    dropped: dict[str, int]  # rows left out, by the first reason that applies
+    notes: list[str]
+
+    @property
+    def index(self) -> pd.Index:
+        return self.table.index[self.positions]
+
+    @property
+    def inputs(self) -> list[str]:
+        return _union(self.input_sets)
+
+    def reordered(self, order: Ints) -> "Dataset":
+        return replace(self, positions=self.positions[order], rows=self.rows.take(order))
+
+
+@dataclass(frozen=True)
+class _Source:
+    """Where inputs are read: the table itself, or a sensor record paired with it."""
+
+    table: pd.DataFrame
+    record: pd.DataFrame
+    matches: Ints | None = None
+
+    @property
+    def step_days(self) -> float | None:
+        step = tables.time_step(self.record.index)
+        return None if step is None else step / pd.Timedelta(days=1)
+
+    def in_record(self, name: str) -> bool:
+        return self.matches is None or split_lag(name)[0] not in self.table.columns
+
+    def at_rows(self, values: Floats) -> Floats:
+        if self.matches is None:
+            return values
+        return np.where(self.matches >= 0, values[self.matches], np.nan)
+
+    def censored(self, name: str) -> Mask:
+        if not self.in_record(name):
+            return np.isinf(tables.bounds(self.table, name)).any(axis=0)
+        return np.isinf([self.at_rows(end) for end in tables.bounds(self.record, name)]).any(axis=0)
+
+    def columns(self, names: list[str], derived: Derived) -> Columns:
+        step, columns = self.step_days, {}
+        for name in names:
+            home = self.record if self.in_record(name) else self.table
+            if home is not self.record and split_lag(name)[1]:
+                raise GaugewiseError(f"{name}: with --with, lags come from the sensor record only.")
+            found = {name: input_values(home, name, step)}
+            found |= derived.from_inputs(found, home.index, step)
+            columns |= {k: self.at_rows(v) if home is self.record else v for k, v in found.items()}
+        return columns
+
+
+def prepare(
+    table: pd.DataFrame,
+    *,
+    target: str,
+    inputs: InputSets | None,
+    start: Moment | None,
+    end: Moment | None,
+    sensors: pd.DataFrame | None,
+    tolerance: str | None,
+    resample: str | None,
+    derive: bool,
+) -> Dataset:
+    table = _tidied(table, resample)
+    target = tables.find_column(table, target)
+    source, notes = _Source(table, table), []
+    if sensors is not None:
+        record = _tidied(sensors, resample)
+        matches = tables.match_times(table, record, tolerance)
+        notes += [*tables.reading_notes(record)]
+        notes += [tables.pairing_note(table, record, tolerance)]
+        # A name in both files means the sensor's column, as that is what `predict` will be given.
+        shared = [name for name in own_columns(table) if name in record and name != target]
+        source = _Source(table.drop(columns=shared), record, matches)
+    low, high = tables.bounds(table, target)
+    events = training_plan(table, target)
+    reasons = _reasons_to_drop(table, source, target, np.isnan(low), events, start, end)
+
+    if inputs is None:
+        wanted = ~np.any(list(reasons.values()), axis=0)
+        names, chosen_notes = _default_inputs(source, target, events, wanted)
+        input_sets, notes = [names], notes + chosen_notes
+    else:
+        both = table if sensors is None else tables.pair(source.table[:0], source.record[:0])
+        input_sets = named_sets(inputs, both)
+    names = _union(input_sets)
+    _refuse_giveaways(names, target, events)
+
+    columns = source.columns(names, Derived())
+    for name in names:
+        if not split_lag(name)[1]:
+            reasons[f"{name} censored"] = source.censored(name)
+        reasons[f"no {name}"] = np.isnan(columns[name])
+    positions, dropped = _account(reasons)
+    _require_enough(table, positions, dropped)
+
+    derived = Derived()
+    if derive:
+        # Only a temperature's unit is judged from values, and the earliest rows are never held out.
+        early = take(columns, positions[: len(positions) // 2])
+        tracked = [name for name in names if source.in_record(name)]
+        derived = derivable(target, early, tracked, None if events else source.step_days)
+        columns = source.columns(names, derived)
+    index = table.index[positions]
+    if sensors is not None:
+        index = tables.in_zone(index, source.record.index)
+    columns = take(columns, positions) | derived.cycles(index)
+    low, high = low[positions], high[positions]
+    rows = Rows(columns, days_of(index), low, high, np.where(low == high, low, np.nan))
+    notes = [*tables.reading_notes(table), *(events.notes if events else []), *notes]
+    clock = index[0] if isinstance(index, pd.DatetimeIndex) else None
+    step = source.step_days
+    return Dataset(
+        table, positions, rows, target, input_sets, derived, step, clock, events, dropped, notes
+    )
+
+
+def on_or_after(index: pd.Index, moment: Moment, option: str) -> Mask:
+    if not isinstance(index, pd.DatetimeIndex):
+        raise GaugewiseError(f"{option} needs a time column, and none was found.")
+    return np.asarray(index >= tables.in_zone(moment, index))
+
+
+def _union(input_sets: list[list[str]]) -> list[str]:
+    return list(dict.fromkeys(name for names in input_sets for name in names))
+
+
+def _tidied(table: pd.DataFrame, resample: str | None) -> pd.DataFrame:
+    table = tables.in_time_order(tables.one_site(tables.widen(tables.as_table(table))))
+    return table if resample is None else tables.resample(table, resample)
+
+
+def _reasons_to_drop(
+    table: pd.DataFrame,
+    source: _Source,
+    target: str,
+    no_target: Mask,
+    events: TrainingPlan | None,
+    start: Moment | None,
+    end: Moment | None,
+) -> dict[str, Mask]:
+    reasons = {}
+    if start is not None:
+        reasons["before --from"] = ~on_or_after(table.index, start, "--from")
+    if end is not None:
+        last = tables.in_zone(end, table.index)
+        whole_day = last == last.normalize() and ":" not in (end if isinstance(end, str) else "")
+        after = last + pd.Timedelta("1D" if whole_day else "1us")
+        reasons["after --to"] = on_or_after(table.index, after, "--to")
+    reasons[f"no {target}"] = no_target
+    if events is not None:
+        reasons["event not usable"] = ~events.usable
+    if source.matches is not None:
+        reasons["no sensor reading near enough"] = source.matches < 0
+    return reasons
+
+
+def _default_inputs(
+    source: _Source, target: str, events: TrainingPlan | None, wanted: Mask
+) -> tuple[list[str], list[str]]:
+    measured = events.inputs if events else tables.measured_columns(source.record)
+    names = [name for name in measured if name != target]
+    if not 0 < len(names) <= MOST_INPUTS:
+        raise GaugewiseError(
+            f"{tables.source_name(source.record)} has {count(len(names), 'measured column')} "
+            f"besides {target}; name from 1 to {MOST_INPUTS} with --inputs."
+        )
+    return without_sparse(source.columns(names, Derived()), wanted) if wanted.any() else (names, [])
+
+
+def _refuse_giveaways(names: list[str], target: str, events: TrainingPlan | None) -> None:
+    if target in names:
+        raise GaugewiseError(
+            f"{target} is the target, so only its past ({target}@1) can be an input."
+        )
+    if events and (forbidden := [name for name in names if name in events.forbidden]):
+        raise GaugewiseError(
+            f"{listed(forbidden)} cannot be an input: it comes from the tracer, which an unsampled "
+            "event lacks."
+        )
+
+
+def _account(reasons: dict[str, Mask]) -> tuple[Ints, dict[str, int]]:
+    kept, dropped = np.ones(len(next(iter(reasons.values()))), dtype=bool), {}
+    for reason, applies in reasons.items():
+        if lost := int((kept & applies).sum()):
+            dropped[reason] = lost
+        kept &= ~applies
+    return np.flatnonzero(kept), dropped
+
+
+def _require_enough(table: pd.DataFrame, positions: Ints, dropped: dict[str, int]) -> None:
+    if len(positions) < FEWEST_ROWS:
+        causes = "; ".join(f"{reason}: {rows:,}" for reason, rows in dropped.items())
+        raise GaugewiseError(
+            f"{tables.source_name(table)} has {count(len(positions), 'usable row')}, and a "
+            f"comparison needs {FEWEST_ROWS}. "
+            + (f"Left out ({causes}); try fewer inputs or more rows." if causes else "Add rows.")
+        )

@@ -1,0 +1,70 @@
+"""Everything needed to fit one model again on other rows."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from gaugewise.arrays import Floats
+from gaugewise.comparison.rows import Logs, Rows
+from gaugewise.evaluation.splits import Split
+from gaugewise.evaluation.tuning import Exam
+from gaugewise.features.transforms import Transform
+from gaugewise.fitted.pipeline import Design, Pipeline, take
+from gaugewise.models.family import Family, Fold, Settings
+from gaugewise.models.kernels.thinning import informative_rows
+from gaugewise.wording import listed
+
+
+@dataclass(frozen=True)
+class Recipe:
+    label: str
+    family: type[Family]
+    inputs: list[str]
+    settings: Settings = field(default_factory=dict)
+    input_transform: Logs = "none"
+    target_transform: str = "none"
+    extras: list[str] = field(default_factory=list)
+    departures: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def uses_derived_inputs(self) -> bool:
+        return bool(self.extras or self.departures)
+
+    def fit(self, rows: Rows) -> Pipeline:
+        design, target = self._transforms(rows)
+        x = design.matrix(rows.columns)
+        estimator = self.family(**self.settings).fit(x, target.apply(rows.y))
+        correction = 1.0
+        if target.kind != "none":
+            kept = informative_rows(x, self.family.tuning_rows * 4)
+            correction = float(target.bias_correction(rows.y[kept], estimator.predict(x[kept])))
+        return Pipeline(self.label + self.transforms_text(), design, estimator, target, correction)
+
+    def exam(self, rows: Rows, split: Split, most_rows: int, bounds: tuple[float, float]) -> Exam:
+        """One fold, with transforms fitted on its training side and that side thinned if long."""
+        training = rows.take(split.train)
+        design, target = self._transforms(training)
+        x = design.matrix(training.columns)
+        kept = informative_rows(x, most_rows)
+        x, y = x[kept], training.y[kept]
+        asked, tested = design.matrix(take(rows.columns, split.test)), len(split.test)
+        if target.kind != "none":  # the bias correction needs the fit to the training rows too
+            asked = np.vstack([asked, x])
+
+        def restore(z: Floats) -> Floats:
+            correction = target.bias_correction(y, z[:, tested:])[:, None]
+            return np.clip(target.undo(z[:, :tested], correction), *bounds)
+
+        return Exam(Fold(x, target.apply(y), asked), rows.y[split.test], restore)
+
+    def transforms_text(self) -> str:
+        inputs = {"none": "", "skewed": ", skewed inputs logged", "log": ", inputs logged"}
+        target = {"none": "", "log": ", target logged", "sqrt": ", square root of target"}
+        logs = self.input_transform
+        logged = inputs[logs] if isinstance(logs, str) else f", {listed(logs)} logged"
+        return logged + target[self.target_transform]
+
+    def _transforms(self, rows: Rows) -> tuple[Design, Transform]:
+        design = rows.design(self.inputs, self.input_transform)
+        design = replace(design, extras=self.extras, departures=self.departures)
+        return design, Transform.fit(rows.y, self.target_transform)

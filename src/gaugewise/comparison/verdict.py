@@ -1,0 +1,117 @@
+"""Whether the winner has any skill, and whether its leads are real."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaugewise.comparison.contest import Key
+from gaugewise.comparison.lineup import BASELINES
+from gaugewise.comparison.scoring import HeldOut
+from gaugewise.evaluation import scores
+from gaugewise.evaluation.significance import Lead, lead
+from gaugewise.wording import figure
+
+SPOKEN = {
+    "mean": "the training mean",
+    "persistence": "repeating the last measured value",
+    "linear": "linear regression",
+    "powerlaw": "a power law",
+    "blend": "the blend",
+}
+
+
+@dataclass(frozen=True)
+class Rivalry:
+    rival: Key
+    rival_rmse: float
+    lead: Lead
+
+    @property
+    def judgement(self) -> str:
+        if self.lead.real:
+            return "a real lead"
+        return "a real shortfall" if self.lead.high < 0 else "a difference that may be chance"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    winner: Key
+    rmse: float
+    skilful: bool
+    baseline: Rivalry | None  # against the best baseline
+    runner_up: Rivalry | None  # against the best other model of any kind
+
+
+def judge(held_out: HeldOut, winner: Key) -> Verdict:
+    rmse = held_out.rmse
+
+    def against(keys: list[Key]) -> Rivalry | None:
+        rival = min((key for key in keys if key != winner), key=rmse, default=None)
+        if rival is None:
+            return None
+        theirs = held_out.squared_errors(held_out.of(rival))
+        # Under cross-validation the winner was named after seeing every row, so its lead counts
+        # only if choosing afresh inside each fold leads as well.
+        own, afresh = (
+            lead(held_out.squared_errors(estimates), theirs, ordered=held_out.rules.ordered)
+            for estimates in (held_out.of(winner), held_out.of_each_trials_winner())
+        )
+        return Rivalry(rival, rmse(rival), Lead(own.gain, min(own.low, afresh.low), own.high))
+
+    keys = list(held_out.estimates)
+    over_mean = against([key for key in keys if key[0] == "mean"])
+    efficiency = scores.nse(observed=held_out.observed, predicted=held_out.of(winner))
+    skilful = over_mean is not None and over_mean.lead.real and not efficiency <= 0
+    baseline = against([key for key in keys if key[0] in BASELINES])
+    return Verdict(winner, rmse(winner), skilful, baseline, against(keys))
+
+
+def spoken(key: Key) -> str:
+    return SPOKEN.get(key[0], key[0])
+
+
+def headline(verdict: Verdict, held_out: HeldOut, coverage: float) -> str:
+    target, name = held_out.rules.target, spoken(verdict.winner)
+    own = held_out.estimates[verdict.winner]
+    half = ((own["upper"] - own["lower"]) / 2).to_numpy()
+    usually = "typically " if np.ptp(half) > np.median(half) else ""
+    if len(held_out.rules.input_sets) > 1:
+        name += f" on {', '.join(held_out.rules.input_sets[verdict.winner[1]])}"
+    accuracy = (
+        f"{usually}estimated to ±{figure(float(np.median(half)), 2)} (a 95% interval, which held {coverage:.0%} "
+        "of held-out values)"
+    )
+    if verdict.skilful:
+        sentences = [f"{target} is {accuracy}.", _against_baseline(verdict, name)]
+    else:
+        efficiency = scores.nse(observed=held_out.observed, predicted=own["estimate"])
+        sentences = [
+            f"No skill was shown for {target}: the chosen model, {name}, does not beat the baseline "
+            f"of a constant mean on held-out rows by more than chance (RMSE {figure(verdict.rmse)}, "
+            f"NSE {efficiency:.2f})."
+        ]
+    if "self_fed" in own:
+        self_fed = scores.rmse(observed=held_out.observed, predicted=own["self_fed"])
+        sentences.append(
+            f"That is given measured past values; fed its own estimates, as through a gap, its "
+            f"RMSE is {figure(self_fed)}."
+        )
+    return " ".join(sentences)
+
+
+def _against_baseline(verdict: Verdict, name: str) -> str:
+    rivalry = verdict.baseline
+    assert rivalry is not None  # skill is a lead over the mean, which is a baseline
+    rival, gain = spoken(rivalry.rival), rivalry.lead.gain
+    figures = f"RMSE {figure(verdict.rmse)} against {figure(rivalry.rival_rmse)}"
+    if verdict.winner[0] in BASELINES:
+        return f"A baseline, {name}, was chosen: nothing beat it in training (held-out RMSE {figure(verdict.rmse)})."
+    if rivalry.lead.real:
+        return f"{_capital(name)} beat {rival} by {gain:.0%} ({figures}), a real lead."
+    if gain > 0:
+        return f"{_capital(name)} led {rival} by {gain:.0%} ({figures}), which may be chance."
+    return f"{_capital(name)} was chosen, but did not beat the baseline, {rival} ({figures})."
+
+
+def _capital(name: str) -> str:
+    return name[0].upper() + name[1:] if " " in name.split(" on ")[0] else name

@@ -1,0 +1,59 @@
+"""Ways to divide rows into those a model learns from and those it is judged on.
+
+Rows are in time order, or in a seeded random order if they are independent.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from gaugewise.arrays import Ints
+from gaugewise.models.blocks import spaced_rows
+
+FORWARD_FOLDS = 4
+FIRST_TRAINING_SHARE = 0.3
+MOST_VALIDATION_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Split:
+    train: Ints
+    test: Ints
+    repeat: int = 0
+
+
+def forward_folds(rows: int) -> list[Split]:
+    """Each fold learns from the past and is judged on the stretch that follows it."""
+    edges = np.linspace(FIRST_TRAINING_SHARE * rows, rows, FORWARD_FOLDS + 1).astype(int)
+    return [
+        Split(np.arange(start), start + spaced_rows(end - start, MOST_VALIDATION_ROWS))
+        for start, end in pairwise(edges)
+    ]
+
+
+def block_folds(rows: int, folds: int, *, repeats: int = 1, purge: int = 0) -> list[Split]:
+    """Each unbroken block is judged in turn; repeats move the blocks' edges.
+
+    The `purge` rows after a block are not learned from, as their lags hold the block's targets.
+    """
+    splits = []
+    for repeat in range(repeats):
+        order = np.roll(np.arange(rows), -(repeat * rows // (folds * repeats)))
+        for block in np.array_split(order, min(folds, rows)):
+            learned = np.ones(rows, dtype=bool)
+            learned[(block[0] + np.arange(len(block) + purge)) % rows] = False
+            splits.append(Split(np.flatnonzero(learned), np.sort(block), repeat))
+    return splits
+
+
+def shuffled_folds(rows: int, folds: int, *, repeats: int, seed: int) -> list[Split]:
+    """Repeated k-fold, for independent rows."""
+    random, splits = np.random.default_rng(seed), []
+    for repeat in range(repeats):
+        order = random.permutation(rows)
+        splits += [
+            Split(order[split.train], np.sort(order[split.test]), repeat)
+            for split in block_folds(rows, folds)
+        ]
+    return splits

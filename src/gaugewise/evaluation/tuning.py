@@ -1,0 +1,83 @@
+"""Choose a family's settings on folds of the training rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaugewise.arrays import Floats, Ints
+from gaugewise.errors import GaugewiseError
+from gaugewise.models.family import Attempt, Family, Fold, Settings
+
+# On smaller folds, one fold says too little to drop a candidate by.
+FEWEST_ROWS_TO_RACE = 100
+FEWEST_SURVIVORS = 3
+
+
+@dataclass(frozen=True)
+class Exam:
+    """A fold as the family sees it, the answers, and the way back to the user's units."""
+
+    fold: Fold
+    observed: Floats
+    restore: Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Tuned:
+    settings: Settings
+    estimates: Floats  # the winner's, on every fold's rows in turn
+    error: float
+    tried: int
+    unconverged: int  # candidates with a fit that ran out of steps
+
+
+def sit(family: type[Family], candidates: Sequence[Settings], exams: Sequence[Exam]) -> Attempt:
+    """Every candidate's estimates on all folds, side by side and in the user's units."""
+    attempts = family.predict_candidates(candidates, [exam.fold for exam in exams])
+    return Attempt(
+        np.hstack([exam.restore(a.estimates) for exam, a in zip(exams, attempts, strict=True)]),
+        np.all([attempt.converged for attempt in attempts], axis=0),
+    )
+
+
+def errors_of(estimates: Floats, observed: Floats, criterion: str) -> Floats:
+    """`rmse` or `mae` of each row of estimates; infinite for a fit that failed."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        miss = np.abs(estimates - observed)
+        errors = miss.mean(axis=-1) if criterion == "mae" else np.sqrt((miss**2).mean(axis=-1))
+    return np.where(np.isfinite(errors), errors, np.inf)
+
+
+def tune(
+    family: type[Family],
+    candidates: Sequence[Settings],
+    exams: Sequence[Exam],
+    *,
+    criterion: str = "rmse",
+    race: bool = True,
+) -> Tuned:
+    """The candidate with the least error. In a race, the poorer half drops out after each fold."""
+    large = min(len(exam.observed) for exam in exams) >= FEWEST_ROWS_TO_RACE
+    rounds = [[exam] for exam in exams] if race and large else [list(exams)]
+    alive: Ints = np.arange(len(candidates))
+    estimates, observed = np.empty((len(alive), 0)), np.empty(0)
+    converged = np.ones(len(alive), dtype=bool)
+    for round_exams in rounds:
+        attempt = sit(family, [candidates[row] for row in alive], round_exams)
+        converged[alive] &= attempt.converged
+        estimates = np.hstack([estimates, attempt.estimates])
+        observed = np.concatenate([observed, *(exam.observed for exam in round_exams)])
+        errors = errors_of(estimates, observed, criterion)
+        kept = np.sort(np.argsort(errors, kind="stable")[: max(FEWEST_SURVIVORS, len(alive) // 2)])
+        alive, estimates, errors = alive[kept], estimates[kept], errors[kept]
+    best = int(np.argmin(errors))
+    if np.isinf(errors[best]):
+        raise GaugewiseError("no setting gave finite estimates on every fold")
+    return Tuned(
+        settings=candidates[alive[best]],
+        estimates=estimates[best],
+        error=float(errors[best]),
+        tried=len(candidates),
+        unconverged=int((~converged).sum()),
+    )

@@ -1,0 +1,48 @@
+"""What a column's name says about the quantity in it."""
+
+import re
+
+import numpy as np
+
+from gaugewise.arrays import Floats
+from gaugewise.tables.columns import words
+
+
+def _mentions(pattern: str, name: str) -> bool:
+    return re.search(rf"\b({pattern})\b", words(name)) is not None
+
+
+def is_oxygen(name: str) -> bool:
+    return _mentions(r"o?do|do2|o2|oxygen\w*|oxyg[eè]ne|sauerstoff\w*|zuurstof|00300", name)
+
+
+def is_water_temperature(name: str) -> bool:
+    return _mentions(r"\w*temp\w*|t|tw|wt|00010", name) and not _mentions(r"air|luft\w*|soil", name)
+
+
+def is_stage(name: str) -> bool:
+    return _mentions(r"stage|level|height|gh|h|wl|wasserstand|pegel|hauteur|00065", name)
+
+
+def is_discharge(name: str) -> bool:
+    return _mentions(r"discharge|(stream)?flow|q|abfluss|durchfluss|d[eé]bit|caudal|00060", name)
+
+
+def cannot_be_negative(name: str, values: Floats) -> bool:
+    """Whether zero is a floor for this quantity, judged by its name and its training values."""
+    signed = (
+        r"\w*temp\w*|t|tw|wt|stage|level|height|elev\w*|head|orp|redox|eh|velocity|flux|anomaly"
+        r"|change|[dδ] ?(18o|2h|13c|15n)|00010|00020|00065"
+    )
+    if _mentions(signed, name):
+        return False
+    # A sensor's offset can put the odd concentration just below zero.
+    concentration = _mentions(r"[mµμu]g l|[mµμu]gl|ppm|ntu|fnu|turbidity", name)
+    return bool(np.mean(values < 0) <= (0.01 if concentration else 0))
+
+
+def oxygen_saturation(temperature_c: Floats) -> Floats:
+    """Oxygen solubility in fresh water at one atmosphere, mg/L (Benson and Krause 1984)."""
+    kelvin = np.clip(temperature_c, -5, 50) + 273.15
+    coefficients = (-8.621949e11, 1.243800e10, -6.642308e7, 1.575701e5, -139.34411)
+    return np.exp(np.polyval(coefficients, 1 / kelvin))

@@ -1,0 +1,207 @@
+"""The model that `compare` delivers: inputs, estimator, interval and domain."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from gaugewise.arrays import Floats, Mask
+from gaugewise.errors import GaugewiseError
+from gaugewise.evaluation import scores
+from gaugewise.evaluation.domain import Domain
+from gaugewise.evaluation.intervals import Circumstances, Interval
+from gaugewise.features.derived import Columns, Derived
+from gaugewise.features.lags import days_of, input_values, split_lag
+from gaugewise.fitted.feedback import Feedback
+from gaugewise.fitted.model import Model, check_level, estimates_table
+from gaugewise.fitted.pipeline import Ensemble, matrix, take
+from gaugewise.models.formula import Expression
+from gaugewise.storable import storable
+from gaugewise.tables import as_table, bounds, find_column, in_zone, numbers, one_site, widen
+from gaugewise.wording import count, figure, listed
+
+FEWEST_ROWS_TO_REVIEW = 10
+TOLERATED_ERROR_GROWTH = 1.5
+
+
+def lead_days(days: Floats, training_days: tuple[float, float]) -> Floats:
+    """How far each time lies outside the training period; zero for rows with no time."""
+    first, last = training_days
+    return np.nan_to_num(np.maximum(np.maximum(first - days, days - last), 0))
+
+
+@storable("regression")
+@dataclass(frozen=True, eq=False, repr=False)
+class Regression(Model):
+    name: str
+    target: str
+    inputs: list[str]
+    ensemble: Ensemble
+    interval: Interval
+    domain: Domain
+    training_days: tuple[float, float]
+    training_rows: int
+    derived: Derived = field(default_factory=Derived)
+    step_days: float | None = None
+    clock: pd.Timestamp | None = None  # a time in the zone of the training record
+    feedback: Feedback | None = None
+    widening_without_history: float = 1.0
+    held_out: dict[str, float] = field(default_factory=dict)
+
+    def predict(self, table: pd.DataFrame, *, level: float = 0.95) -> pd.DataFrame:
+        check_level(level)
+        table = one_site(widen(as_table(table)))
+        columns, days = self._read(table)
+        if self.feedback is None:
+            estimate, widening = np.full(len(table), np.nan), np.ones(len(table))
+            complete = ~np.isnan(matrix(columns, self.inputs)).any(axis=1)
+            estimate[complete] = self.ensemble.predict(take(columns, complete))
+            fed = {}
+        else:
+            run = self.feedback.run(self.ensemble, self.inputs, columns, days)
+            columns, estimate, widening = run.columns, run.estimate, self.feedback.widening_at(run)
+            fed = {f"no measured {self.target} to start from": run.assumed_start}
+        lower, upper, doubts = self.qualify(columns, days, estimate, level, widening)
+        flags = self._gaps(table, columns) | doubts | fed
+        return estimates_table(table.index, estimate, lower, upper, flags)
+
+    def qualify(
+        self,
+        columns: Columns,
+        days: Floats,
+        estimate: Floats,
+        level: float,
+        widening: Floats | float = 1.0,
+    ) -> tuple[Floats, Floats, dict[str, Mask]]:
+        """The interval around each estimate, and the reasons to doubt it."""
+        made = np.isfinite(estimate)
+        columns = take(columns, made)
+        now = self.circumstances(columns, days[made], estimate[made])
+        sitting_out = 1 - self.ensemble.weights_by_row(columns).sum(axis=0)
+        half = np.full(len(made), np.nan)
+        half[made] = self.interval.size(now) * self.interval.multiple(level)
+        half[made] *= 1 + (self.widening_without_history - 1) * sitting_out
+        half *= widening
+        doubts = self.domain.doubts(matrix(columns, self.inputs), now.novelty)
+        if len(self.ensemble.members) == 1 and made.any():
+            [member] = self.ensemble.members
+            doubts |= member.estimator.doubts(member.design.matrix(columns))
+        flags = {reason: np.zeros(len(made), dtype=bool) for reason in doubts}
+        for reason, applies in doubts.items():
+            flags[reason][made] = applies
+        if not self.interval.supports(level):
+            flags[f"too few training rows for a {100 * level:g}% interval"] = made
+        lower, upper = np.clip([estimate - half, estimate + half], *self.bounds)
+        return lower, upper, flags
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.ensemble.low, self.ensemble.high
+
+    def circumstances(self, columns: Columns, days: Floats, estimate: Floats) -> Circumstances:
+        x = matrix(columns, self.inputs)
+        lead = lead_days(days, self.training_days)
+        # The season of a row means nothing to a model that learned from rows with no times.
+        days = days + 0 * self.training_days[0]
+        return Circumstances(
+            estimate, self.domain.standardised(x), self.domain.novelty(x), days, lead
+        )
+
+    def formula(self) -> Expression | None:
+        return self.ensemble.formula()
+
+    def describe(self) -> str:
+        lines = [
+            f"{self.name} model of {self.target}, fitted to {count(self.training_rows, 'row')}"
+        ]
+        if np.isfinite(self.training_days).all():
+            first, last = pd.to_datetime(self.training_days, unit="D").round("s")
+            lines[0] += f" from {first:%Y-%m-%d} to {last:%Y-%m-%d}"
+        lines += ["", "Inputs and their training ranges:"]
+        ranges = zip(self.inputs, self.domain.low, self.domain.high, strict=True)
+        lines += [f"  {name}: {figure(low, 4)} to {figure(high, 4)}" for name, low, high in ranges]
+        known = {name: value for name, value in self.held_out.items() if np.isfinite(value)}
+        lines += ["", "Scores on held-out rows, before the refit to all rows:"]
+        lines += [f"  {name}: {figure(value, 4)}" for name, value in known.items()]
+        if len(self.ensemble.members) > 1:
+            lines += ["", "Members and their weights:"]
+            members = zip(self.ensemble.weights, self.ensemble.members, strict=True)
+            lines += [f"  {weight:5.1%}  {member.label}" for weight, member in members]
+        return "\n".join(lines)
+
+    def review(self, table: pd.DataFrame, estimates: pd.DataFrame, *, level: float) -> list[str]:
+        table = one_site(widen(as_table(table)))
+        made = estimates["estimate"].notna().to_numpy()
+        columns = take(self._read(table)[0], made)
+        remarks = []
+        if self.feedback and (fed := np.isnan(matrix(columns, self.inputs)).any(axis=1).sum()):
+            remarks.append(
+                f"{count(fed, 'estimate')} built on earlier estimates, as {self.target} was not "
+                "measured; their intervals are wider."
+            )
+        known = {name: np.nan_to_num(columns[name]) for name in self.inputs}
+        if short := (self.ensemble.weights_by_row(columns | known) == 0).any(axis=0).sum():
+            remarks.append(
+                f"{count(short, 'row')} lacked the dates or earlier readings that some derived "
+                "inputs need, and got an estimate without those and a wider interval."
+            )
+        if _has_column(table, self.target):
+            remarks += self._still_holds(table, estimates, level)
+        return remarks
+
+    def _still_holds(self, table: pd.DataFrame, estimates: pd.DataFrame, level: float) -> list[str]:
+        observed = numbers(table, self.target)
+        both = ~np.isnan(observed) & estimates["estimate"].notna().to_numpy()
+        rows = int(both.sum())
+        if rows == 0:
+            return []
+        observed, estimates = observed[both], estimates[both]
+        error = scores.rmse(observed=observed, predicted=estimates["estimate"])
+        inside = scores.coverage(observed=observed, lower=estimates.lower, upper=estimates.upper)
+        expected = self.held_out.get("rmse", np.nan)
+        # Misses come in runs, so a shortfall is allowed three standard errors and five points.
+        allowed = max(3 * np.sqrt(level * (1 - level) / rows), 0.05)
+        if rows < FEWEST_ROWS_TO_REVIEW:
+            verdict = "Too few to say whether the model still holds."
+        elif inside < level - allowed:
+            verdict = "The model no longer holds: refit it."
+        elif error > TOLERATED_ERROR_GROWTH * expected:
+            verdict = "The intervals still hold, but errors are larger than they were."
+        else:
+            verdict = "The model still holds."
+        bias = float(np.mean(estimates["estimate"] - observed))
+        return [
+            f"Against {count(rows, 'measured value')} of {self.target}: RMSE {figure(error)} "
+            f"({figure(expected)} when tested), mean error {figure(bias)}, and {inside:.0%} inside "
+            f"the {100 * level:g}% interval. {verdict}"
+        ]
+
+    def _read(self, table: pd.DataFrame) -> tuple[Columns, Floats]:
+        if self.feedback is not None and not _has_column(table, self.target):
+            table = table.assign(**{self.target: np.nan})
+        if self.clock is not None and isinstance(table.index, pd.DatetimeIndex):
+            table = table.set_axis(in_zone(table.index, self.clock))
+        columns = {name: input_values(table, name, self.step_days) for name in self.inputs}
+        columns |= self.derived.from_inputs(columns, table.index, self.step_days)
+        return columns | self.derived.cycles(table.index), days_of(table.index)
+
+    def _gaps(self, table: pd.DataFrame, columns: Columns) -> dict[str, Mask]:
+        flags = {}
+        for name in self.inputs:
+            censored = np.zeros(len(table), dtype=bool)
+            if not split_lag(name)[1]:
+                censored = np.isinf(bounds(table, name)).any(axis=0)
+            flags[f"missing {name}"] = np.isnan(columns[name]) & ~censored
+            flags[f"censored {name}"] = censored
+        return flags
+
+    def __repr__(self) -> str:
+        return f"<{self.name} model of {self.target} from {listed(self.inputs)}>"
+
+
+def _has_column(table: pd.DataFrame, name: str) -> bool:
+    try:
+        find_column(table, name)
+    except GaugewiseError:
+        return False
+    return True

@@ -1,0 +1,58 @@
+"""The classical rating curve."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import least_squares
+from sklearn.utils import Tags
+
+from gaugewise.arrays import Floats
+from gaugewise.models.blocks import spaced_rows
+from gaugewise.models.family import Family
+from gaugewise.models.formula import Expression, call
+
+EXPONENTS = (0.2, 6.0)
+MOST_SCOUTING_ROWS = 2000
+
+
+class PowerLaw(Family):
+    """Q = b (H + a)^α above the stage of zero flow −a, and 0 below; least squares in Q.
+
+    H is the first input; any others are ignored.
+    """
+
+    name = "powerlaw"
+    title = "A power law"
+
+    def _fit(self, x: Floats, y: Floats) -> None:
+        lowest, span = x[:, 0].min(), np.ptp(x[:, 0]) or 1.0
+        stage, flow = (x[:, 0] - lowest) / span, y / (np.abs(y).max() or 1.0)
+        # The surface has long flat valleys, so start from the best point of a coarse grid.
+        rows = spaced_rows(len(y), MOST_SCOUTING_ROWS)
+        grid = [(a, power) for a in (-0.4, -0.15, 0.001, 0.1, 1, 5) for power in (1, 1.6, 2.5, 4)]
+        start = min(grid, key=lambda point: np.sum(_errors(point, stage[rows], flow[rows]) ** 2))
+        limits = ([-0.95, EXPONENTS[0]], [100, EXPONENTS[1]])
+        found = least_squares(_errors, start, bounds=limits, args=(stage, flow), gtol=1e-12)
+        self.a_, self.alpha_ = float(found.x[0] * span - lowest), float(found.x[1])
+        self.b_ = _best_factor(np.maximum(x[:, 0] + self.a_, 0) ** self.alpha_, y)
+        self.converged_ = bool(found.success)
+
+    def _predict(self, x: Floats) -> Floats:
+        return self.b_ * np.maximum(x[:, 0] + self.a_, 0) ** self.alpha_
+
+    def formula(self, inputs: Sequence[Expression]) -> Expression:
+        return self.b_ * call("max", inputs[0] + self.a_, 0.0) ** self.alpha_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = True
+        return tags
+
+
+def _best_factor(shape: Floats, flow: Floats) -> float:
+    return float(shape @ flow / (shape @ shape or 1.0))
+
+
+def _errors(point: Sequence[float], stage: Floats, flow: Floats) -> Floats:
+    shape = np.maximum(stage + point[0], 0) ** point[1]
+    return _best_factor(shape, flow) * shape - flow

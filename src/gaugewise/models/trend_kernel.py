@@ -1,0 +1,104 @@
+"""The blend's own member: a straight line plus a Gaussian-kernel fit of what the line leaves."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.spatial.distance import cdist
+
+from gaugewise.arrays import Floats
+from gaugewise.models.blocks import blocks, by_blocks
+from gaugewise.models.family import Attempt, Effort, Family, Fold, Settings
+from gaugewise.models.kernels.thinning import informative_rows, thinning_note
+from gaugewise.models.scaling import Scaler
+from gaugewise.storable import storable
+
+MOST_ROWS = 40_000
+CENTRES = 150
+# A broad Gaussian and a narrower one, on inputs scaled to a mean squared length of one.
+BROAD, NARROW_SHARE = 0.15, 0.1
+MINOR_WEIGHT = 0.5
+
+
+@storable("trend-kernel")
+class TrendKernel(Family):
+    """Kernel ridge regression on a few centres (Nyström), with a nearly unpenalised linear part.
+
+    Far from the training rows the kernel fades and the line remains, so floods extrapolate.
+    The last `minor` inputs count half in distances. With `fade`, the fit is averaged with one in
+    which the oldest row has weight exp(−fade), since rivers and sensors change.
+    """
+
+    title = "Linear trend with a kernel"
+
+    def __init__(self, *, penalty: float = 0.3, fade: float = 0.0, minor: int = 0) -> None:
+        self.penalty = penalty
+        self.fade = fade
+        self.minor = minor
+
+    @classmethod
+    def candidates(cls, rows: int, inputs: int, effort: Effort) -> list[Settings]:
+        return [{"penalty": penalty} for penalty in (0.3, 3.0, 0.03)]
+
+    @classmethod
+    def predict_candidates(
+        cls, candidates: Sequence[Settings], folds: Sequence[Fold]
+    ) -> list[Attempt]:
+        """Candidates, which may differ in penalty alone, share their normal equations."""
+        model, attempts = cls(**candidates[0]), []
+        penalties = [cls(**settings).penalty for settings in candidates]
+        for fold in folds:
+            model.weights_ = model._solve(fold.x_train, fold.y_train, penalties).T
+            estimates = model._predict(fold.x_test).T
+            attempts.append(Attempt(estimates, np.ones(len(candidates), dtype=bool)))
+        return attempts
+
+    def _fit(self, x: Floats, y: Floats) -> None:
+        [self.weights_] = self._solve(x, y, [self.penalty])
+
+    def _predict(self, x: Floats) -> Floats:
+        return by_blocks(lambda part: self._basis(part) @ self.weights_, x) + self.mean_
+
+    def notes(self) -> list[str]:
+        return thinning_note("Each kernel member of the blend", self.rows_used_, self.rows_given_)
+
+    def _basis(self, x: Floats) -> Floats:
+        z = self.scaler_.scale(x)
+        return np.hstack([np.ones((len(z), 1)), z, _kernel(z * self.stretch_, self.centres_)])
+
+    def _solve(self, x: Floats, y: Floats, penalties: Sequence[float]) -> Floats:
+        """Lay out the basis, and return its weights for each penalty."""
+        kept = informative_rows(x, MOST_ROWS)
+        self.rows_given_, self.rows_used_ = len(y), len(kept)
+        recency = np.exp(self.fade * (kept / len(y) - 1))
+        weightings = [np.ones(len(kept))] + ([recency / recency.mean()] if self.fade else [])
+        x, y, inputs = x[kept], y[kept], x.shape[1]
+        self.scaler_, self.mean_ = Scaler.fit(x), float(y.mean())
+        stretch = np.where(np.arange(inputs) < inputs - self.minor, 1.0, MINOR_WEIGHT)
+        self.stretch_ = stretch / np.linalg.norm(stretch)
+        self.centres_ = self.scaler_.scale(x[informative_rows(x, CENTRES)]) * self.stretch_
+
+        size = 1 + inputs + len(self.centres_)
+        grams, moments = np.zeros((len(weightings), size, size)), np.zeros((len(weightings), size))
+        for rows in blocks(len(y)):
+            basis = self._basis(x[rows])
+            for gram, moment, weight in zip(grams, moments, weightings, strict=True):
+                rooted = basis * np.sqrt(weight[rows, None])
+                gram += rooted.T @ rooted
+                moment += (weight[rows] * (y[rows] - self.mean_)) @ basis
+        line = np.diag(
+            np.r_[0.0, np.full(inputs, 0.1), np.full(len(self.centres_), 1e-10 * len(y))]
+        )
+        roughness = np.pad(_kernel(self.centres_, self.centres_), (1 + inputs, 0))
+        return np.mean(
+            [
+                [cho_solve(cho_factor(gram + line + p * roughness), moment) for p in penalties]
+                for gram, moment in zip(grams, moments, strict=True)
+            ],
+            axis=0,
+        )
+
+
+def _kernel(points: Floats, centres: Floats) -> Floats:
+    broad = np.exp(-BROAD * cdist(points, centres, "sqeuclidean"))
+    return broad + NARROW_SHARE * np.square(np.square(broad))
