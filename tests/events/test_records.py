@@ -82,6 +82,23 @@ def test_hourly_flow_beside_finer_rain_keeps_its_volume(one_storm):
     )
 
 
+def test_a_step_that_lacks_some_of_its_readings_is_not_dry(one_storm):
+    fine = one_storm[["rain_mm"]].resample("15min").bfill() / 4
+    whole = find_events(fine, rain="rain_mm", step="1h").events
+    assert whole.equals(find_events(one_storm[["rain_mm"]], rain="rain_mm").events)
+    gappy = find_events(fine.drop(fine.index[310]), rain="rain_mm", step="1h").events
+    assert gappy["warnings"].tolist() == ["rain incomplete"]
+
+
+def test_days_of_23_and_25_hours_are_days(one_storm, traced):
+    daily = one_storm.set_axis(pd.date_range("2024-01-08", periods=120)).assign(
+        t=np.arange(120) % 7
+    )
+    assert_same(
+        find_events(daily.tz_localize("Europe/Zurich"), **traced), find_events(daily, **traced)
+    )
+
+
 def test_a_list_of_bucket_tips():
     minutes = np.array([3.2, 4.1, 17.9, 41.5, 900.7, 1012.2, 1031.0])
     tips = pd.DataFrame({"mm": 0.2}, pd.Timestamp("2024-01-01") + minutes * MINUTE)

@@ -77,7 +77,7 @@ def find_events(
     pairs = _tracer_pairs(stream_tracer, rain_tracer, precision)
     if not pairs and (stream_samples is not None or rain_samples is not None or monte_carlo):
         raise GaugewiseError("Name the tracer's columns with --stream-tracer and --rain-tracer.")
-    table = record.timed_table(table)
+    table = record.by_calendar_days(record.timed_table(table))
     where = SampleTables(
         stream=table if stream_samples is None else record.timed_table(stream_samples),
         rain=table if rain_samples is None else record.timed_table(rain_samples),
@@ -140,6 +140,8 @@ def _read_record(table: pd.DataFrame, options: dict[str, Any], notes: list[str])
         unit=options["rain_unit"],
         cumulative=options["cumulative"],
     )
+    if options["unlisted"] != "dry" and not options["cumulative"]:
+        rain = record.without_partial_steps(rain, gauge.index, grid, notes)
     rain = record.settle_gaps(rain, table, grid, notes, unlisted=options["unlisted"])
     if options["discharge"] is None:
         return Record(grid, rain, None)

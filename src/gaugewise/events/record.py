@@ -9,6 +9,7 @@ from gaugewise import tables
 from gaugewise.errors import GaugewiseError
 from gaugewise.events import units
 from gaugewise.events.grid import DAY, HOUR, Grid, in_words, usual_spacing
+from gaugewise.tables.clock import own_clock
 from gaugewise.wording import count
 
 DISCHARGE_UNITS = [*units.DEPTHS, *units.FLOWS]
@@ -42,6 +43,16 @@ def timed_table(frame: pd.DataFrame) -> pd.DataFrame:
             f"{tables.source_name(table)} has no dates or times; events need them in a column."
         )
     return table
+
+
+def by_calendar_days(table: pd.DataFrame) -> pd.DataFrame:
+    """A daily record that follows summer time, on its wall clock: there each day is one step."""
+    if table.index.tz is None or (tables.time_step(table.index) or HOUR) < DAY:
+        return table
+    clock = own_clock(table)
+    if (clock - table.index.tz_convert(None)).nunique() == 1:
+        return table
+    return table.set_axis(clock.rename("time"))
 
 
 def readings(table: pd.DataFrame, column: str, *, amounts: bool = True) -> pd.Series:
@@ -134,6 +145,22 @@ def rain_series(
     else:
         depth = grid.means(rows, values)
     return depth * units.mm_per_step(unit, hours=grid.hours)
+
+
+def without_partial_steps(
+    depth: np.ndarray, times: pd.DatetimeIndex, grid: Grid, notes: list[str]
+) -> np.ndarray:
+    """Where finer readings were added up, a step that lacks some of them has unknown rain."""
+    held = np.bincount(grid.rows_of_readings(times), minlength=grid.size)
+    if held.max() < 2:
+        return depth
+    notes.append(f"Rain readings were added up in steps of {in_words(grid.step)}.")
+    if not tables.is_regular(times):
+        return depth
+    # Judged against the steps around it, as the logger's interval may change along the record.
+    usual = pd.Series(held).where(held > 0).rolling(25, center=True, min_periods=1).median()
+    whole = grid.step // (tables.time_step(times) or grid.step)
+    return np.where(held < np.minimum(np.floor(usual), whole), np.nan, depth)
 
 
 def settle_gaps(

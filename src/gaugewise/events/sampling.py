@@ -81,7 +81,7 @@ def _rain_values(
     values = tracers.samples(where.rain, column, grid.first)
     edge = _interval_column(where)
     if edge is not None:
-        other = tables.in_zone(_times_in(where.rain, edge), grid.first)
+        other = tables.in_zone(tables.times(where.rain, edge), grid.first)
         bottles = tracers.bulk_bottles(values, other, grid, source=tables.source_name(where.rain))
         notes.append(f"Each sample of {column} is the rain between its time and its '{edge}'.")
         return tracers.spread_over_rows(*bottles, grid)
@@ -123,10 +123,3 @@ def _interval_column(where: SampleTables) -> str | None:
             "end of each sample's interval; name it with --interval-column."
         )
     return edges[0] if edges else None
-
-
-def _times_in(table: pd.DataFrame, column: str) -> pd.Index:
-    times = tables.as_table(pd.DataFrame({"time": table[column].array})).index
-    if not isinstance(times, pd.DatetimeIndex):
-        raise GaugewiseError(f"{tables.source_name(table)}: column '{column}' holds no times.")
-    return times
