@@ -1,13 +1,9 @@
 """Printed formulas are evaluated, by Python and by LibreOffice, and must equal `predict`."""
 
-import csv
 import math
 import re
-import shutil
-import subprocess
 
 import numpy as np
-import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -79,30 +75,16 @@ def test_the_python_module_gives_the_models_estimates(fitted):
             assert math.isnan(predict(dict(zip(NAMES, [1, missing, 1], strict=True))))
 
 
-def test_the_excel_formula_gives_the_models_estimates_in_libreoffice(fitted, tmp_path):
-    if not (soffice := shutil.which("soffice")):
-        pytest.skip("LibreOffice is not on PATH, so Excel formulas are not evaluated")
-    book, expected = openpyxl.Workbook(), []
-
-    def add(formula, names, row):
-        text = re.sub(
-            r"\b([A-C])2\b", rf"\g<1>{len(expected) + 1}", as_excel(formula, inputs=names)
-        )
-        book.active.append([*row, text])
-
+def test_the_excel_formula_gives_the_models_estimates(fitted, spreadsheet):
+    cells, expected = [], []
     for formula, rows, estimates in fitted:
-        for row, estimate in zip(rows.tolist(), estimates, strict=True):
-            add(formula, NAMES, row)
-            expected.append(estimate)
+        text = as_excel(formula, inputs=NAMES)
+        cells += [(text, row) for row in rows.tolist()]
+        expected += estimates.tolist()
     for trap in TRAPS:
-        add(trap * 1e3, ["a", "b"], [-1.5, 0.7, None])
-        expected.append(1e3 * evaluate(trap, {"a": -1.5, "b": 0.7}))
-    add(A + B, ["a", "b"], [1, None, None])
-    book.save(tmp_path / "book.xlsx")
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = [soffice, profile, "--headless", "--convert-to", "csv", "book.xlsx"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    *found, blank = [row[3] for row in csv.reader((tmp_path / "book.csv").read_text().splitlines())]
+        cells.append((as_excel(trap, inputs=["a", "b"]), [-1.5, 0.7]))
+        expected.append(evaluate(trap, {"a": -1.5, "b": 0.7}))
+    *found, blank = spreadsheet([*cells, (as_excel(A + B, inputs=["a", "b"]), [1, None])])
     np.testing.assert_allclose(np.array(found, dtype=float), expected, rtol=1e-7)
     assert blank == "#N/A"
 

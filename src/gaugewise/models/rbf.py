@@ -114,8 +114,8 @@ class RBF(Family):
         if self.rows_ <= POOL:
             return []
         return [
-            f"The network's centres were chosen among {POOL} of the {self.rows_:,} rows, common "
-            "and extreme ones alike; its weights were fitted to every row."
+            f"The RBF centres were chosen among {POOL} of the {self.rows_:,} rows, common and "
+            "extreme ones alike; their weights were fitted to every row."
         ]
 
     def formula(self, inputs: Sequence[Expression]) -> Expression:
