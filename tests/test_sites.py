@@ -179,3 +179,23 @@ def test_a_site_never_takes_the_folder_of_one_that_differs_in_case(tmp_path):
 def test_a_column_of_measurements_is_refused_as_the_site(tmp_path):
     with pytest.raises(GaugewiseError, match="30,000 different values"):
         fit_sites(mean, pd.DataFrame({"x": np.arange(30_000.0)}), by="x", out=tmp_path)
+
+
+@pytest.mark.parametrize(
+    "job", [["rating", "--method", "static"], ["compare", "--target", "q", "--models", "powerlaw"]]
+)
+def test_by_from_the_command_line_equals_each_site_alone(run, tmp_path, job):
+    rng = np.random.default_rng(0)
+    stage = rng.uniform(0.5, 3, 81)
+    flow = np.resize([4, 9], 81) * stage**1.7 * rng.lognormal(0, 0.03, 81)
+    table = pd.DataFrame(
+        {"station": [*["007", "012"] * 40, "099"], "stage": stage, "q": flow},
+        pd.date_range("2020-01-01", periods=81, name="time"),
+    )
+    table.to_csv(tmp_path / "all.csv")
+    table[table["station"] == "012"].to_csv(tmp_path / "one.csv")
+    said = run(*job, tmp_path / "all.csv", "--by", "Station", "--out", tmp_path / "all").output
+    assert said.startswith("Fitted 2 of 3 sites; 1 failed.")
+    run(*job, tmp_path / "one.csv", "--out", tmp_path / "one")
+    models = (tmp_path / out / "model.gaugewise" for out in ("all/012", "one"))
+    assert len({run("predict", model, tmp_path / "one.csv").stdout for model in models}) == 1

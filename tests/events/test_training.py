@@ -4,6 +4,7 @@ import pytest
 
 from gaugewise.events import find_events
 from gaugewise.events.training import training_plan
+from gaugewise.examples.events import synthetic_storms
 from gaugewise.tables import read_table
 
 TWO_TRACERS = {
@@ -69,3 +70,18 @@ def test_upper_hafren_would_be_biased_without_them(shared):
     fraction = table["max_fraction"].clip(0, 1)
     inflation = fraction[table["status"] == "ok"].mean() / fraction[plan.usable].mean()
     assert (plan.usable.sum(), inflation) == (161, pytest.approx(1.5, abs=0.02))
+
+
+def test_three_commands_estimate_the_storms_nobody_sampled(run, tmp_path):
+    record, truth = synthetic_storms()
+    record.to_csv(tmp_path / "record.csv")
+    tracer = ["--stream-tracer", "stream_d18o", "--rain-tracer", "rain_d18o"]
+    run("events", tmp_path / "record.csv", "--rain", "rain_mm", *tracer, "--out", tmp_path / "e")
+    events, model = tmp_path / "e" / "events.csv", tmp_path / "m"
+    run("compare", events, "--target", "max_fraction", "--models", "linear", "--out", model)
+    run("predict", model / "model.gaugewise", events, "--out", tmp_path / "estimates.csv")
+    estimates = pd.read_csv(tmp_path / "estimates.csv")
+    unsampled = pd.read_csv(events)["max_fraction"].isna()
+    assert unsampled.sum() == 20
+    assert (estimates["estimate"] - truth)[unsampled].abs().mean() < 0.3 * truth.std()
+    assert estimates["lower"].min() >= 0

@@ -1,0 +1,225 @@
+"""Local processes, and a real Dask scheduler with two worker processes on loopback.
+
+Task functions are defined inside the tests, as workers cannot import this module.
+"""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gaugewise import compare, fit_sites, parallel
+from gaugewise.errors import GaugewiseError
+from gaugewise.parallel import Workers
+
+PATIENCE = 120
+
+
+class Cluster:
+    """Each process has a working folder of its own, so relative paths lead nowhere."""
+
+    def __init__(self, folder):
+        self.folder, self.processes, self.workers = folder, [], []
+
+    def _start(self, program, *arguments):
+        home = self.folder / f"process-{len(self.processes)}"
+        home.mkdir()
+        command = [sys.executable, "-m", f"distributed.cli.{program}", *map(str, arguments)]
+        command += ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        with (home / "log").open("w") as log:
+            self.processes.append(subprocess.Popen(command, cwd=home, stdout=log, stderr=log))
+        return self.processes[-1]
+
+    def start_scheduler(self):
+        note = self.folder / "scheduler.json"
+        self.scheduler = self._start("dask_scheduler", "--port", 0, "--scheduler-file", note)
+        deadline = time.monotonic() + PATIENCE
+        while not (note.exists() and note.read_text().endswith("}")):
+            assert self.scheduler.poll() is None
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        self.address = json.loads(note.read_text())["address"]
+
+    def staff(self, size=2):
+        from distributed import Client
+
+        options = "--nthreads", 2, "--no-nanny", "--local-directory", "."
+        while len(self.workers) < size:
+            self.workers.append(self._start("dask_worker", self.address, *options))
+        with Client(self.address, set_as_default=False) as client:
+            client.wait_for_workers(size, timeout=PATIENCE)
+
+    def kill_a_worker(self):
+        worker = self.workers.pop()
+        worker.kill()
+        worker.wait()
+        return worker.pid
+
+
+@contextmanager
+def running_cluster(folder):
+    pytest.importorskip("distributed")
+    cluster = Cluster(folder)
+    try:
+        cluster.start_scheduler()
+        yield cluster
+    finally:
+        for process in cluster.processes:
+            process.kill()
+            process.wait()
+
+
+@pytest.fixture(scope="module")
+def scheduler(tmp_path_factory):
+    with running_cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def cluster(scheduler):
+    scheduler.staff()
+    return scheduler
+
+
+@pytest.fixture(params=["one process", "two processes", "cluster"])
+def workers(request):
+    if request.param == "cluster":
+        return Workers(cluster=request.getfixturevalue("cluster").address)
+    return Workers(jobs=1 if request.param == "one process" else 2)
+
+
+def test_answers_come_in_order_with_the_same_bits(workers):
+    def solve(seed):
+        matrix = np.random.default_rng(seed).normal(size=(200, 200))
+        return np.linalg.solve(matrix @ matrix.T, matrix[0]).tobytes()
+
+    assert list(workers.map(solve, iter(range(70)))) == list(Workers().map(solve, range(70)))
+    assert list(workers.map(solve, [])) == []
+
+
+def test_tasks_arrive_as_they_were_sent(workers):
+    tasks = [(abs, -1), "gaugewise", [1, {"a": (2,)}], None, None]
+    assert list(workers.map(lambda task: task, tasks)) == tasks
+
+
+@pytest.mark.parametrize("kind", [GaugewiseError, FileNotFoundError])
+def test_a_task_s_own_error_reaches_the_caller(workers, kind):
+    def refuse(task):
+        raise kind(f"row {task} is bad")
+
+    with pytest.raises(kind, match="row 7 is bad"):
+        list(workers.map(refuse, [7]))
+
+
+def test_a_local_worker_that_dies_gives_one_line():
+    with pytest.raises(GaugewiseError, match="worker process died"):
+        list(Workers(jobs=2).map(os._exit, [1, 1]))
+
+
+def test_threads_of_one_worker_take_turns(cluster):
+    def hold(task):
+        began = time.time()
+        time.sleep(0.05)
+        return os.getpid(), began, time.time()
+
+    spans = pd.DataFrame(Workers(cluster=cluster.address).map(hold, range(12))).sort_values(1)
+    for _, own in spans.groupby(0):
+        assert (own[1].to_numpy()[1:] >= own[2].to_numpy()[:-1]).all()
+
+
+def test_killing_a_worker_midway_changes_no_number(cluster):
+    def draw(seed):
+        time.sleep(0.05)
+        return os.getpid(), np.random.default_rng(seed).normal()
+
+    answers = []
+    for answer in Workers(cluster=cluster.address).map(draw, range(50)):
+        answers.append(answer)
+        if len(cluster.workers) == 2 and len({pid for pid, _ in answers}) == 2:
+            killed_after = len(answers)
+            cluster.kill_a_worker()
+    assert killed_after < 40
+    assert [x for _, x in answers] == [np.random.default_rng(seed).normal() for seed in range(50)]
+
+
+def test_another_release_on_the_cluster_is_refused(cluster, monkeypatch):
+    from distributed import Client
+
+    monkeypatch.setattr(Client, "run", lambda *args, **options: {"worker-1": "0.0.1"})
+    with pytest.raises(GaugewiseError, match=r"worker-1 has 0\.0\.1"):
+        list(Workers(cluster=cluster.address).map(abs, [1]))
+
+
+def test_no_scheduler_gives_one_line(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(parallel, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
+        with pytest.raises(GaugewiseError, match="No Dask scheduler answers"):
+            list(Workers(cluster=address).map(abs, [1]))
+
+
+def test_a_run_gives_up_without_workers_and_when_the_scheduler_is_lost(tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel, "CONNECT_SECONDS", 3.0)
+    monkeypatch.setattr(parallel, "POLL_SECONDS", 0.1)
+    with running_cluster(tmp_path) as empty:
+
+        def tasks():
+            yield 1
+            empty.scheduler.kill()
+            yield 2
+
+        with monkeypatch.context() as impatient:
+            impatient.setattr(parallel, "WORKERLESS_SECONDS", 0.3)
+            with pytest.raises(GaugewiseError, match="has no workers"):
+                list(Workers(cluster=empty.address).map(abs, [1]))
+        with pytest.raises(GaugewiseError, match="Lost the Dask scheduler"):
+            list(Workers(cluster=empty.address).map(abs, tasks()))
+
+
+@pytest.fixture
+def network():
+    rng = np.random.default_rng(0)
+    stage = rng.uniform(0.5, 3, 60 * 6)
+    columns = {
+        "site": np.tile(list("abcdef"), 60),
+        "stage_m": stage,
+        "discharge_m3s": 4 * stage**1.7 * rng.lognormal(0, 0.05, len(stage)),
+    }
+    return pd.DataFrame(columns, pd.date_range("2020-01-01", periods=len(stage), name="time"))
+
+
+def test_tuning_gives_the_same_file_on_the_cluster(cluster, network, run, tmp_path):
+    network.drop(columns="site").to_csv(tmp_path / "river.csv")
+    command = ["compare", tmp_path / "river.csv", "--target", "discharge_m3s", "--effort", "quick"]
+    command += ["--models", "linear,elasticnet,svr"]
+    run(*command, "--out", tmp_path / "here")
+    run(*command, "--out", tmp_path / "there", "--cluster", cluster.address)
+    here, there = ((tmp_path / out / "predictions.csv").read_text() for out in ("here", "there"))
+    assert here == there
+
+
+def test_sites_survive_a_killed_worker_with_the_same_files(cluster, network, tmp_path, monkeypatch):
+    def kill_after_the_first(label, done, total):
+        if done == 1:
+            cluster.kill_a_worker()
+
+    monkeypatch.chdir(tmp_path)
+    options = {"by": "site", "target": "discharge_m3s", "models": ["powerlaw"]}
+    here = fit_sites(compare, network, out="here", **options)
+    options |= {"cluster": cluster.address, "progress": kill_after_the_first}
+    there = fit_sites(compare, network, out="there", **options)
+    assert len(cluster.workers) == 1
+    assert there.sites["status"].tolist() == ["fitted"] * 6
+    assert there.sites.equals(here.sites)
+    for site in "abcdef":
+        files = (tmp_path / out / site / "predictions.csv" for out in ("here", "there"))
+        assert len({path.read_bytes() for path in files}) == 1
