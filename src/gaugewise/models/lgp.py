@@ -14,21 +14,16 @@ from gaugewise.models.kernels.lgp_decoding import INSTRUCTION
 from gaugewise.models.kernels.lgp_evolution import Rules
 from gaugewise.models.kernels.lgp_fitness import FOLDS
 from gaugewise.models.lgp_algebra import as_formula
+from gaugewise.models.lgp_polish import polished, rounded
 from gaugewise.models.lgp_program import INSTRUCTIONS, Program
 from gaugewise.models.lgp_rows import Terminals, TrainingRows
-from gaugewise.models.lgp_search import (
-    Arena,
-    Finalist,
-    Run,
-    rounded,
-    trade_off,
-    with_fitted_constants,
-)
+from gaugewise.models.lgp_search import Arena, Run, trade_off
 
 JUDGING_ROWS = 32_768  # the runs' results are compared on all rows, up to this many
+CONSTANT_ROWS = 1024  # for fitting constants
 ROWS_PER_TERM = 5
 EVALUATIONS_PER_RUN = 15_000
-EVALUATIONS_PER_TUNING = 10_000  # for so many, one more finalist has its constants fitted
+EVALUATIONS_PER_POLISH = 20_000  # for each so many, one more finalist is pruned and tuned
 EFFORT = {"quick": 0.25, "standard": 1.0, "thorough": 5.0}
 
 _LIMITS = {
@@ -67,7 +62,8 @@ class LGP(Family):
         mutation_rate, crossover_rate: the chance of each, for every child.
         initial_length, max_length: instructions in a program, introns included.
         max_terms: results of a program that are weighted by least squares and added up.
-        max_symbols: the longest formula allowed, counting inputs, numbers and operations.
+        max_symbols: the longest formula allowed, counting inputs, numbers and operations
+            before scaling is folded in. A sine or cosine counts as four.
         length_penalty: multiplies the charge for each symbol; 0 chooses on error alone.
         fit_constants: refine the best programs' constants by Levenberg–Marquardt.
         sample_rows: rows that each run evolves on.
@@ -161,26 +157,27 @@ class LGP(Family):
         front = [judge.judge(np.zeros(0, dtype=INSTRUCTION))]
         for _ in range(runs):
             arena = Arena(rows, rows.sample(self.sample_rows, rng), rules)
-            run = Run(arena, operations, rng, population=self.population, length=self.max_length)
-            self.evaluations_ += run.evolve(
-                evaluations=math.ceil(evaluations / runs),
-                generations=self.generations,
-                patience=self.patience,
-            )
-            front = trade_off(front + [judge.judge(rounded(each)) for each in run.survivors()])
+            survivors = self._run(arena, operations, math.ceil(evaluations / runs), rng)
+            front = trade_off(front + [judge.judge(rounded(each)) for each in survivors])
 
-        def rank(finalist: Finalist) -> float:
-            return finalist.cost + penalty * finalist.symbols
-
-        if self.fit_constants:
-            sample, weights = rows.sample(min(2 * self.sample_rows, JUDGING_ROWS), rng)
-            data = (rows.x[sample], rows.y[sample], weights)
-            best = sorted(front, key=rank)[: math.ceil(evaluations / EVALUATIONS_PER_TUNING)]
-            front = trade_off(front + [with_fitted_constants(each, judge, *data) for each in best])
-        chosen = min(front, key=rank)
+        front.sort(key=lambda each: each.rank(penalty))
+        best = math.ceil(evaluations / EVALUATIONS_PER_POLISH)
+        sample = rows.sample(CONSTANT_ROWS, rng) if self.fit_constants else None
+        done = [new for old in front[:best] for new in polished(old, judge, penalty, sample)]
+        front = trade_off(done + front[best:])
+        chosen = min(front, key=lambda each: each.rank(penalty))
         self.symbols_ = chosen.symbols
         self.tradeoff_ = np.array([(each.symbols, math.sqrt(each.error)) for each in front])
         return judge.program(chosen.instructions)
+
+    def _run(
+        self, arena: Arena, operations: Ints, evaluations: int, rng: np.random.Generator
+    ) -> list[np.ndarray]:
+        run = Run(arena, operations, rng, population=self.population, length=self.max_length)
+        self.evaluations_ += run.evolve(
+            evaluations=evaluations, generations=self.generations, patience=self.patience
+        )
+        return run.survivors()
 
     def _rules(self, rows: TrainingRows, penalty: float) -> Rules:
         return Rules(

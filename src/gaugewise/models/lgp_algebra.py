@@ -59,6 +59,9 @@ class Algebra:
             return _add(left, right, 1.0 if operation == code.ADD else -1.0)
         if operation in (code.MULTIPLY, code.DIVIDE):
             return self._multiply(left, right, 1 if operation == code.MULTIPLY else -1)
+        if operation in (code.SIN, code.COS) and self._without_scale(right)[0] < 0:
+            wave = self._factor(_NAMES[operation], _add({}, right, -1.0))
+            return {wave: -1.0 if operation == code.SIN else 1.0}
         return right if operation == code.COPY else {self._factor(_NAMES[operation], right): 1.0}
 
     def held(self, value: Sum, floor: float, ceiling: float) -> Sum:
@@ -77,7 +80,10 @@ class Algebra:
     def _term(self, coefficient: float, product: Product) -> Expression:
         above = [self.factors[factor] ** power for factor, power in product if power > 0]
         below = [self.factors[factor] ** -power for factor, power in product if power < 0]
-        term: Expression = reduce(mul, above, Number(float(f"{coefficient:.15g}")))
+        coefficient = float(f"{coefficient:.15g}")  # 0.1 × 10 may have come to 0.99999…
+        if coefficient == -1 and above:
+            return -self._term(1.0, product)
+        term: Expression = reduce(mul, above, Number(coefficient))
         return term / reduce(mul, below) if below else term
 
     def _multiply(self, left: Sum, right: Sum, sign: int) -> Sum:

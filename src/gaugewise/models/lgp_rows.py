@@ -5,14 +5,19 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.stats import rankdata
 
-from gaugewise.arrays import Floats, Ints
-from gaugewise.models.kernels.lgp_fitness import ALL_ROWS, FOLDS, PROBES
+from gaugewise.arrays import Floats, Ints, Mask
+from gaugewise.models.kernels.lgp_fitness import ALL_ROWS, FOLDS, PROBES, RAYS
 from gaugewise.models.scaling import Scaler
 from gaugewise.storable import storable
 
 WIDEST_CHUNK = 256  # rows; a whole program's values then fit in a 32 kB cache
+MONOTONE = 0.9  # Spearman's correlation
 LANES = 64  # rows that one pass of a vectorised loop takes
+
+
+Sample = tuple[Ints, Floats]  # row numbers and their weights
 
 
 def significant(values: ArrayLike, digits: int) -> Floats:
@@ -72,26 +77,36 @@ class TrainingRows:
         z = scaler.scale(x)
         slopes = np.linalg.solve(z.T @ z + 1e-4 * len(z) * np.eye(z.shape[1]), z.T @ self.y)
         self.residuals = self.y - z @ slopes
-        self.probes = self._probes(z, rng)
+        self.probes = self._probes(rng)
         self.probe_line = scaler.scale(self.probes) @ slopes
         # Floods are few and decide the error, so samples favour unusual rows and reweight them.
         shares = [np.ones(len(y)), (z**2).sum(axis=1), self.residuals**2 + 1e-12]
         self.chances = sum(share / share.sum() for share in shares) / len(shares)
 
-    def _probes(self, z: Floats, rng: np.random.Generator) -> Floats:
-        """The median row, then extreme rows pushed further out, within the safe range."""
-        middle = np.median(self.x, axis=0)
-        column = rng.choice(self.terminals.columns, PROBES)
-        side = np.arange(PROBES) % 2
-        rows = np.array([z.argmin(axis=0), z.argmax(axis=0)])[side, column]
-        probes = middle + (self.x[rows] - middle) * rng.uniform(1, 1.5, (PROBES, len(middle)))
-        # The second half are ordinary rows with one extreme input.
-        mixed = np.arange(PROBES // 2, PROBES)
-        extremes = probes[mixed, column[mixed]]
-        probes[mixed] = self.x[rng.integers(len(z), size=len(mixed))]
-        probes[mixed, column[mixed]] = extremes
-        probes[0] = middle
-        return np.clip(probes, *self.range)
+    def _probes(self, rng: np.random.Generator) -> Floats:
+        """Rows beyond the training range, in the order that kernels.lgp_fitness expects.
+
+        A ray runs from the median row through a row that holds some input's record high or low.
+        """
+        x, middle = self.x, np.median(self.x, axis=0)
+        rays = np.arange(RAYS)
+        column = np.resize(rng.permutation(np.unique(self.terminals.columns)), RAYS)[rays // 2]
+        edges = x[np.array([x.argmax(axis=0), x.argmin(axis=0)])[rays % 2, column]]
+        near = middle + (edges - middle) * rng.uniform(1, 1.5, edges.shape)
+        ends = middle + (edges - middle) * rng.uniform(1.3, 2, (RAYS, 1))
+        # Along any other input the truth itself may turn back, so those go no further.
+        monotone = self._monotone()
+        ends = np.where(monotone & monotone[column, None], ends, edges)
+        mixed = x[rng.integers(len(x), size=RAYS)]  # ordinary rows, but for one extreme input
+        mixed[rays, column] = near[rays, column]
+        return np.clip(np.vstack([middle, mixed[:-1], near, edges, ends]), *self.range)
+
+    def _monotone(self) -> Mask:
+        """Which inputs the target clearly rises or falls with, as discharge does with stage."""
+        stride = 1 + len(self.y) // 5000
+        ranks = rankdata(np.column_stack([self.x[::stride], self.y[::stride]]), axis=0)
+        z = Scaler.fit(ranks).scale(ranks)
+        return np.abs(z[:, -1] @ z[:, :-1]) / len(z) > MONOTONE
 
     def independent_rows(self) -> float:
         """n (1 − ρ) / (1 + ρ), for residuals with lag-one correlation ρ; at least 100."""
@@ -99,7 +114,7 @@ class TrainingRows:
         rho = np.clip(r[1:] @ r[:-1] / (r @ r + 1e-30), 0.0, 1.0)
         return float(max(n * (1 - rho) / (1 + rho), min(n, 100)))
 
-    def sample(self, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    def sample(self, size: int, rng: np.random.Generator) -> Sample:
         """Up to `size` rows in order, with weights that add up to one and undo the favouring."""
         if len(self.y) <= size:
             return np.arange(len(self.y)), np.full(len(self.y), 1 / len(self.y))
@@ -120,8 +135,8 @@ class TrainingRows:
         table = self._columns(self.x[rows], self.y[rows], weights)
         spare = table[:, :1] * (np.arange(len(table)) > 1)[:, None]
         packed = np.tile(spare.astype(np.float32), (1, (1 + FOLDS * chunks) * width))
-        even = np.full(PROBES, 1 / PROBES)
-        packed[:, :PROBES] = self._columns(self.probes, self.probe_line, even)
+        near = np.arange(PROBES) < PROBES - 2 * RAYS  # only these are held to the straight line
+        packed[:, :PROBES] = self._columns(self.probes, self.probe_line, near / near.sum())
         for fold, block in enumerate(np.array_split(table, FOLDS, axis=1)):
             start = (1 + fold * chunks) * width
             packed[:, start : start + block.shape[1]] = block
@@ -136,10 +151,10 @@ def lay_out(chunks: Floats, *, values: int, max_terms: int) -> tuple[np.ndarray,
     count, height, width = chunks.shape
     size = max_terms + 6  # products are taken in tiles, which overhang
     scratch = values + size
-    memory = np.zeros((scratch + count * height) * width + 16, dtype=np.float32)
+    memory = np.zeros((scratch + count * height + max_terms) * width + 16, dtype=np.float32)
     start = -memory.ctypes.data % 64 // 4  # loads that straddle cache lines cost double
     bank = memory[start : start - 16 + len(memory)].reshape(-1, width)
-    bank[scratch:].reshape(chunks.shape)[:] = chunks
+    bank[scratch:-max_terms].reshape(chunks.shape)[:] = chunks
     sums = np.zeros((ALL_ROWS + 2, size, size))
     known = chunks[:, :2].astype(float)
     products = known @ known.transpose(0, 2, 1)

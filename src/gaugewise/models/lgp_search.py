@@ -1,33 +1,36 @@
 """Independent runs of evolution, and the trade-off between length and error that they leave."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import leastsq
 
-from gaugewise.arrays import Floats, Ints
+from gaugewise.arrays import Ints
 from gaugewise.models.kernels import lgp_decoding as code
 from gaugewise.models.kernels.lgp_evolution import MEMBER, Rules, assess, evolve
 from gaugewise.models.lgp_program import Program
-from gaugewise.models.lgp_rows import TrainingRows, lay_out, significant
+from gaugewise.models.lgp_rows import Sample, TrainingRows, lay_out
 
-CONSTANT_DIGITS = 4
 ROWS_PER_CALL = 20_000_000  # rows times programs, about 0.05 s: Ctrl-C is seen between calls
 
 
 @dataclass(frozen=True, eq=False)
 class Finalist:
+    """A program without introns, and its figures as in `lgp_evolution.MEMBER`."""
+
     instructions: np.ndarray
     symbols: int
     cost: float
     error: float
 
+    def rank(self, penalty: float) -> float:
+        return self.cost + penalty * self.symbols
+
 
 class Arena:
     """A sample of the training rows, laid out for running programs on."""
 
-    def __init__(self, rows: TrainingRows, sample: tuple[Ints, Floats], rules: Rules):
-        self.terminals = rows.terminals
+    def __init__(self, rows: TrainingRows, sample: Sample, rules: Rules):
+        self.rows, self.terminals = rows, rows.terminals
         chunks = rows.pack(*sample)
         count = rules.terminals
         self.values = np.zeros(count + rules.max_symbols + 1, dtype=code.VALUE)
@@ -43,7 +46,8 @@ class Arena:
     def judge(self, instructions: np.ndarray) -> Finalist:
         """Score a program on these rows; its cost is infinite if it is not viable."""
         member = self._assess(instructions)
-        return Finalist(instructions, int(member["symbols"]), member["cost"], member["error"])
+        effective = instructions[instructions["effective"]]
+        return Finalist(effective, int(member["symbols"]), member["cost"], member["error"])
 
     def program(self, instructions: np.ndarray) -> Program:
         return Program.from_values(self.terminals, self.values, self._assess(instructions)["end"])
@@ -112,42 +116,3 @@ def trade_off(finalists: list[Finalist]) -> list[Finalist]:
             front.append(finalist)
             cost, error = finalist.cost, finalist.error
     return front
-
-
-def with_fitted_constants(
-    finalist: Finalist, arena: Arena, x: Floats, y: Floats, weights: Floats
-) -> Finalist:
-    """Levenberg–Marquardt on the constants, with the weights projected out; kept if it helps.
-
-    The result is judged like any other program, so it is proved free of poles again.
-    """
-    program = arena.program(finalist.instructions)
-    free = np.flatnonzero((program.left == code.CONSTANT) | (program.right == code.CONSTANT))
-    if not 0 < len(free) < len(y):
-        return finalist
-    root = np.sqrt(weights)
-
-    def residuals(values: Floats) -> Floats:
-        constants = program.constants.copy()
-        constants[free] = values
-        with np.errstate(all="ignore"):
-            terms = replace(program, constants=constants).term_values(x)
-        if not np.all(np.abs(terms) < code.LARGEST_VALUE):
-            return root * y
-        design = np.vstack([root, terms * root]).T
-        return root * y - design @ np.linalg.lstsq(design, root * y)[0]
-
-    best = leastsq(
-        residuals, program.constants[free], ftol=1e-4, maxfev=8 * (len(free) + 1), full_output=True
-    )[0]
-    instructions = finalist.instructions.copy()
-    instructions["constant"][free] = best
-    tuned = arena.judge(rounded(instructions))
-    return tuned if tuned.cost < finalist.cost else finalist
-
-
-def rounded(instructions: np.ndarray) -> np.ndarray:
-    """With constants short enough to read."""
-    result = instructions.copy()
-    result["constant"] = significant(instructions["constant"], CONSTANT_DIGITS)
-    return result

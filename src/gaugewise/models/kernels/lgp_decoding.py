@@ -42,6 +42,7 @@ VALUE = np.dtype(
         ("right", "i4"),
         ("operation", "i1"),
         ("term", "?"),
+        ("wave", "?"),
     ],
     align=True,
 )
@@ -49,10 +50,13 @@ VALUE = np.dtype(
 LARGEST_VALUE = 1e12  # its square, summed over rows, still fits in single precision
 LARGEST_ANGLE = 200.0  # radians; a faster wave can only be fitting noise
 CLEARANCE = 1e-5  # how far from zero a divisor must stay, as a share of its largest value
+SYMBOLS_PER_WAVE = 4  # or a cosine, which turns back in a flood, would be a cheap way to a square
 SYMBOLS_PER_TERM = 2  # the weight and the plus sign
 
 # For functions that only compiled code calls: leaving out the wrappers halves the compile time.
 inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# For those with one caller, which would otherwise be optimised alone and then again inside it.
+pasted = njit(inline="always")
 
 
 @inner
@@ -149,11 +153,16 @@ def decode(
         low, high = _result_range(gene.operation, a.low, a.high, b.low, b.high, left == right)
         if not -LARGEST_VALUE < low < high < LARGEST_VALUE:
             return end, np.inf
+        step.symbols = a.symbols + (b.symbols if binary else 0.0) + (gene.operation != COPY)
+        step.wave = a.wave or b.wave
+        if SIN <= gene.operation <= COS:
+            if step.wave:  # nobody can read a sine of a sine
+                return end, np.inf
+            step.wave, step.symbols = True, a.symbols + SYMBOLS_PER_WAVE
         step.low, step.high = low, high
         step.operation, step.left, step.right = gene.operation, left, right
         step.constant = gene.constant if left < 0 or right < 0 else 0.0
         step.term = gene.term
-        step.symbols = a.symbols + (b.symbols if binary else 0.0) + (gene.operation != COPY)
         if gene.term:
             symbols += step.symbols + SYMBOLS_PER_TERM
         holders[gene.target] = end

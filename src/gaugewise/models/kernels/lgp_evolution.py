@@ -1,6 +1,6 @@
 """Steady-state evolution of register programs: the two compiled entry points.
 
-Numba's disk cache watches only this file. After editing another lgp_ module, touch this one.
+Numba's disk cache watches only this file: when another lgp_ kernel changes, change this one too.
 """
 
 from typing import NamedTuple
@@ -46,7 +46,7 @@ def _signature(values: np.ndarray, start: int, end: int) -> float:
     return total
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)
 def assess(
     programs: np.ndarray,
     members: np.ndarray,
@@ -79,7 +79,7 @@ def assess(
     if changed:
         terms = run(values, terminals, end, bank, rules.chunks, sums)
         if resolved(values, terminals, end, sums):
-            member.cost, member.error = cost(sums, terms, limit - penalty)
+            member.cost, member.error = cost(bank, sums, terms, limit - penalty)
     else:
         member.cost, member.error = members[parent].cost, members[parent].error
     member.rank = member.cost + penalty
@@ -101,7 +101,7 @@ def _tournament(state: np.ndarray, members: np.ndarray, population: int) -> tupl
     return (one, other) if members[one].rank <= members[other].rank else (other, one)
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)
 def evolve(
     state: np.ndarray,
     programs: np.ndarray,

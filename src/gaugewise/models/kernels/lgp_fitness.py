@@ -1,9 +1,11 @@
 """Running a decoded program over many rows at once, and scoring it.
 
 Rows are held in chunks, in single precision, so that each step is one vectorised loop over data in
-the processor's nearest cache. `bank` has a row for each row of `values`, then a row for each term,
-then the chunks. A chunk is the root of the rows' weights, the weighted target, and the terminals.
-Chunk 0 holds probes beyond the training range; the others make up FOLDS consecutive blocks of rows.
+the processor's nearest cache. `bank` has a row for each row of `values`, then room for the centred
+terms, then the chunks, and from the end backwards each term's values at the probes.
+
+A chunk is the root of the rows' weights, the weighted target, and the terminals. Chunk 0 holds
+probes beyond the training range; the others make up FOLDS consecutive blocks of training rows.
 """
 
 import math
@@ -21,13 +23,16 @@ from gaugewise.models.kernels.lgp_decoding import (
     SQRT,
     SUBTRACT,
     inner,
+    pasted,
 )
 
 FOLDS = 4
-PROBES = 64
+PROBES = 64  # the median row first; last, where RAYS leave the training range and where they end
+RAYS = 16
 ALL_ROWS = FOLDS + 1  # `sums` holds the probes, each fold, all folds together, then scratch space
-CAUTION = 0.1  # the weight of the probes in a program's cost
+STRAYING, TURNING_BACK = 0.05, 1.5  # the weights of the two charges in a program's cost
 RESOLUTION = 1e-6  # of a sum of squares in single precision
+EXACT = 1e-5  # smaller errors count alike, so that no symbols are spent on rounding
 DISTINCT = 1e-4  # the share of a term's variation that the terms before it must leave unexplained
 
 F = np.float32
@@ -39,7 +44,7 @@ vectorised = njit(
 )
 
 
-@vectorised
+@pasted
 def _apply(bank: np.ndarray, operation: int, out: int, a: int, b: int, width: int) -> None:
     if operation == ADD:
         for i in range(width):
@@ -77,7 +82,7 @@ def _apply(bank: np.ndarray, operation: int, out: int, a: int, b: int, width: in
             bank[out, i] = math.log(bank[a, i]) if operation == LOG else math.exp(bank[a, i])
 
 
-@vectorised
+@pasted
 def _add_products(
     bank: np.ndarray, chunk: int, first: int, terms: int, width: int, sums: np.ndarray, block: int
 ) -> None:
@@ -114,8 +119,7 @@ def run(
     """Run the steps on every chunk and fill in each block's sums. Returns the number of terms."""
     literal = len(values) - 1
     first_term = len(values)
-    first_chunk = len(bank) - chunks * (terminals + 2)
-    origin = first_chunk - 1  # this row keeps each term's value at the median inputs
+    first_chunk = first_term + sums.shape[1]
     terms = 0
     for row in range(terminals, end):
         terms += values[row].term
@@ -140,8 +144,9 @@ def run(
             _apply(bank, step.operation, row, a, b, width)
             if step.term:
                 if number == 0:
-                    bank[origin, term] = bank[row, 0]
-                centre = bank[origin, term]  # uncentred sums would lose their digits
+                    for i in range(PROBES):
+                        bank[-1 - term, i] = bank[row, i]
+                centre = bank[-1 - term, 0]  # uncentred sums would lose their digits
                 for i in range(width):
                     bank[first_term + term, i] = (bank[row, i] - centre) * bank[chunk, i]
                 term += 1
@@ -166,7 +171,7 @@ def resolved(values: np.ndarray, terminals: int, end: int, sums: np.ndarray) -> 
     return True
 
 
-@inner
+@pasted
 def _solve(sums: np.ndarray, size: int, left_out: int) -> float:
     """Least squares without one fold (0: with all). Leaves the weights in the last row of `sums`.
 
@@ -215,13 +220,35 @@ def _squared_error(sums: np.ndarray, size: int, block: int) -> float:
     return total
 
 
+@pasted
+def _reversal(bank: np.ndarray, sums: np.ndarray, terms: int) -> float:
+    """The mean square of how far the output turns back once a ray has left the training range."""
+    work, out = ALL_ROWS + 1, sums.shape[1] - 1
+    total = 0.0
+    for edge in range(PROBES - 2 * RAYS, PROBES - RAYS):
+        within = beyond = 0.0
+        for term in range(terms):
+            weight = sums[work, out, 2 + term]
+            within += weight * (bank[-1 - term, edge] - bank[-1 - term, 0])
+            beyond += weight * (bank[-1 - term, edge + RAYS] - bank[-1 - term, edge])
+        if within * beyond < 0:
+            total += beyond * beyond
+    return total / RAYS
+
+
 @inner
-def cost(sums: np.ndarray, terms: int, limit: float) -> tuple[float, float]:
+def _charged(error: float, charge: float) -> float:
+    """The charge fades as the fit becomes exact: the true formula may go where it likes."""
+    return math.log(error + EXACT) + charge * error / (error + 10 * EXACT)
+
+
+@inner
+def cost(bank: np.ndarray, sums: np.ndarray, terms: int, limit: float) -> tuple[float, float]:
     """A program's cost, and the mean squared error within it. Infinite if it must pass `limit`.
 
     The error is on each fold with weights fitted to the others, so a term that serves one flood or
-    one season counts against the program. The cost is its logarithm, plus a charge for straying
-    from a straight line at the probes. On that scale no charge can outweigh an exact fit.
+    one season counts against the program. The cost is its logarithm, plus charges for straying
+    from a straight line at the probes and for turning back.
     """
     size = terms + 2
     for i in range(size):
@@ -237,8 +264,9 @@ def cost(sums: np.ndarray, terms: int, limit: float) -> tuple[float, float]:
         if fold:
             error += squared
             continue
-        charge = CAUTION * math.log(1 + squared)
-        at_best = math.log(_squared_error(sums, size, ALL_ROWS)) + charge
+        charge = STRAYING * math.log(1 + squared)
+        charge += TURNING_BACK * math.log(1 + _reversal(bank, sums, terms))
+        at_best = _charged(_squared_error(sums, size, fold + ALL_ROWS), charge)
         if not (distinct > DISTINCT and at_best < limit):
             return np.inf, np.inf
-    return (math.log(error) + charge, error) if error > 0 else (np.inf, np.inf)
+    return (_charged(error, charge), error) if error > 0 else (np.inf, np.inf)

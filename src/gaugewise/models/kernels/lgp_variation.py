@@ -65,40 +65,79 @@ def _remove(program: np.ndarray, length: int, line: int) -> int:
 
 
 @inner
+def _spare_register(state: np.ndarray, program: np.ndarray, length: int, line: int) -> int:
+    """A register that no effective instruction reads from this line on, if there is one."""
+    read = 0
+    for later in range(line, length):
+        gene = program[later]
+        for operand in (gene.left, gene.right):
+            if gene.effective and 0 <= operand < REGISTERS:
+                read |= 1 << operand
+    register = below(state, REGISTERS)
+    for _ in range(REGISTERS):
+        if (read >> register) & 1:
+            register = (register + 1) % REGISTERS
+    return register
+
+
+@inner
+def _insert(
+    state: np.ndarray, program: np.ndarray, length: int, operations: np.ndarray, terminals: int
+) -> None:
+    """Add an instruction: a new term, or one more step before or after an effective one."""
+    draw = uniform(state)
+    new_term, before = draw < 0.35, draw > 0.65
+    line = below(state, length + 1) if new_term else _effective_line(state, program, length)
+    line += not (new_term or before)
+    spare = _spare_register(state, program, length, line)
+    for later in range(length, line, -1):
+        program[later] = program[later - 1]
+    randomise(state, program, line, operations, terminals)
+    new = program[line]
+    new.target = spare
+    new.term = new.effective = True
+    if new_term:
+        if draw < 0.05 and new.left != CONSTANT:
+            new.operation = COPY
+        return
+    if before:
+        old = program[line + 1]
+        new.term = False
+        if old.left < 0 or (old.operation <= DIVIDE and old.right >= 0 and uniform(state) < 0.5):
+            source, old.right = old.right, spare
+        else:
+            source, old.left = old.left, spare
+    else:
+        old = program[line - 1]
+        source = new.target = old.target
+        new.term, old.term = old.term, old.term and uniform(state) < 0.2
+    new.left = source
+    if uniform(state) < 0.3:
+        new.right = CONSTANT
+    if new.operation <= DIVIDE and uniform(state) < 0.25:
+        new.left, new.right = new.right, new.left
+
+
+@inner
 def mutate(
     state: np.ndarray, program: np.ndarray, length: int, operations: np.ndarray, terminals: int
 ) -> int:
-    """Change an effective instruction, or add or remove one. Returns the new length."""
+    """Add, remove or change an effective instruction. Returns the new length."""
     draw = uniform(state)
-    if draw < 0.4 and length == len(program) > 1:
-        length = _remove(program, length, below(state, length))
+    if draw < 0.45 and len(program) > 1:
+        if length == len(program):
+            length = _remove(program, length, below(state, length))
+        _insert(state, program, length, operations, terminals)
+        return length + 1
     line = _effective_line(state, program, length)
     gene = program[line]
-    if draw < 0.4 and length < len(program):
-        line = below(state, length + 1) if draw < 0.2 else line + 1
-        for later in range(length, line, -1):
-            program[later] = program[later - 1]
-        randomise(state, program, line, operations, terminals)
-        new = program[line]
-        new.term = new.effective = True
-        if draw >= 0.2:  # not a new term, but one more thing done to an existing result
-            new.target = gene.target
-            if new.operation <= DIVIDE and new.left != gene.target and uniform(state) < 0.3:
-                new.right = gene.target
-            else:
-                new.left = gene.target
-            if draw >= 0.24:
-                new.term, gene.term = gene.term, False
-        elif draw < 0.03 and new.left != CONSTANT:
-            new.operation = COPY
-        return length + 1
-    if draw < 0.5 and length > 1:
+    if draw < 0.53 and length > 1:
         return _remove(program, length, line)
-    if draw < 0.56:
+    if draw < 0.59:
         gene.term = not gene.term
-    elif draw < 0.66:
-        gene.operation = operations[below(state, len(operations))] if draw < 0.645 else COPY
     elif draw < 0.68:
+        gene.operation = operations[below(state, len(operations))] if draw < 0.66 else COPY
+    elif draw < 0.69:
         gene.target = below(state, REGISTERS)
     else:
         if draw > 0.82:

@@ -1,0 +1,100 @@
+"""Finishing the best programs: needless steps taken out, constants fitted and rounded."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import leastsq
+
+from gaugewise.arrays import Floats
+from gaugewise.models.kernels import lgp_decoding as code
+from gaugewise.models.lgp_rows import Sample, significant
+from gaugewise.models.lgp_search import Arena, Finalist
+
+CONSTANT_DIGITS = 4
+TOLERANCE = 0.005  # of cost; between near equals, least-squares constants are the ones to print
+
+
+def polished(
+    finalist: Finalist, arena: Arena, penalty: float, sample: Sample | None
+) -> list[Finalist]:
+    """The program, then shorter ones for as long as cuts improve its rank.
+
+    With a `sample`, their constants are fitted to it.
+    """
+
+    def tuned(program: Finalist) -> Finalist:
+        return with_fitted_constants(program, arena, sample) if sample else program
+
+    def rank(program: Finalist) -> float:
+        return program.rank(penalty)
+
+    versions = [tuned(finalist)]
+    while options := _shortened(versions[-1], arena):
+        # A cut may pay only once the other constants have made up for it.
+        best = tuned(min(options, key=rank))
+        if rank(best) >= rank(versions[-1]):
+            break
+        versions.append(best)
+    return versions
+
+
+def _shortened(finalist: Finalist, arena: Arena) -> list[Finalist]:
+    options = map(arena.judge, _simpler(finalist.instructions, arena.rules.terminals))
+    return [each for each in options if each.symbols < finalist.symbols and each.cost < np.inf]
+
+
+def _simpler(instructions: np.ndarray, terminals: int) -> Iterator[np.ndarray]:
+    """Each way to drop one term, pass over one step, or read one input uncentred."""
+
+    def changed(line: int, **fields: int) -> np.ndarray:
+        result = instructions.copy()
+        for field, value in fields.items():
+            result[field][line] = value
+        return result[: np.flatnonzero(result["term"]).max(initial=-1) + 1]
+
+    for line, gene in enumerate(instructions):
+        if gene["term"]:
+            yield changed(line, term=False)
+        for side in ("left", "right") if gene["operation"] <= code.DIVIDE else ("left",):
+            if gene[side] != code.CONSTANT:
+                yield changed(line, operation=code.COPY, left=gene[side])
+            if gene[side] >= code.REGISTERS + terminals // 2:
+                yield changed(line, **{side: gene[side] - terminals // 2})
+
+
+def with_fitted_constants(finalist: Finalist, arena: Arena, sample: Sample) -> Finalist:
+    """Levenberg–Marquardt on the constants, with the weights projected out; kept unless it harms.
+
+    The result is judged like any other program, so it is proved free of poles again.
+    """
+    x, y, root = arena.rows.x[sample[0]], arena.rows.y[sample[0]], np.sqrt(sample[1])
+    program = arena.program(finalist.instructions)
+    free = np.flatnonzero((program.left == code.CONSTANT) | (program.right == code.CONSTANT))
+    if not 0 < len(free) < len(y):
+        return finalist
+
+    def residuals(values: Floats) -> Floats:
+        constants = program.constants.copy()
+        constants[free] = values
+        with np.errstate(all="ignore"):
+            terms = replace(program, constants=constants).term_values(x)
+        if not np.all(np.abs(terms) < code.LARGEST_VALUE):
+            return root * y
+        design = np.vstack([root, terms * root]).T
+        return root * y - design @ np.linalg.lstsq(design, root * y)[0]
+
+    best = leastsq(
+        residuals, program.constants[free], ftol=1e-4, maxfev=8 * (len(free) + 1), full_output=True
+    )[0]
+    instructions = finalist.instructions.copy()
+    instructions["constant"][free] = best
+    tuned = arena.judge(rounded(instructions))
+    return tuned if tuned.cost < finalist.cost + TOLERANCE else finalist
+
+
+def rounded(instructions: np.ndarray) -> np.ndarray:
+    """With constants short enough to read."""
+    result = instructions.copy()
+    result["constant"] = significant(instructions["constant"], CONSTANT_DIGITS)
+    return result
