@@ -135,6 +135,7 @@ def test_utf8_is_never_taken_for_windows_text(read):
         "flow\n1,5\n22,25\n0,75\n",
         "flow\n1.5\n22.25\n0.75\n",
         "model,flow\nsvr,1.5\nmean,22.25\nlinear,0.75\n",
+        "flow,kind\n1.5,min\n22.25,max\n0.75,max\n------\nend of data\n",
     ],
 )
 def test_tables_without_times_count_rows(read, text):

@@ -111,3 +111,43 @@ def test_resampling_keeps_censoring(read):
 def test_impossible_steps_are_refused(read, step):
     with pytest.raises(GaugewiseError):
         tables.resample(read("date,x\n2020-01-13,1\n2020-01-14,2\n"), step)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "Nitrate",
+            "ActivityStartDate,ActivityStartTime/Time,ActivityStartTime/TimeZoneCode,"
+            "ActivityDepthHeightMeasure/MeasureUnitCode,MonitoringLocationIdentifier,"
+            "ResultDetectionConditionText,CharacteristicName,ResultMeasureValue,"
+            "ResultMeasure/MeasureUnitCode,DetectionQuantitationLimitMeasure/MeasureValue\n"
+            "2020-01-13,10:30:00,UTC,m,A,Not Detected,Nitrate,,,0.05\n"
+            "2020-01-13,10:30:00,UTC,m,A,,pH,7.5,std units,\n"
+            "2020-01-14,10:30:00,UTC,ft,A,,Nitrate,0.3,mg/L,0.01\n",
+        ),
+        (
+            "nitrate_nitrite",
+            "site_no\tsample_dt\tsample_tm\tsample_start_time_datum_cd\tparm_cd\tremark_cd\t"
+            "result_va\trpt_lev_va\n"
+            "0146\t2020-01-13\t10:30\tUTC\t00631\t<\t0.05\t0.05\n"
+            "0146\t2020-01-13\t10:30\tUTC\t00400\t\t7.5\t\n"
+            "0146\t2020-01-14\t10:30\tUTC\t00631\tE\t0.3\t0.05\n",
+        ),
+        (
+            "nitrate",
+            "sample.samplingPoint.notation,sample.sampleDateTime,determinand.label,"
+            "resultQualifier.notation,result,determinand.unit.label\n"
+            "AN-1,2020-01-13T10:30:00Z,Nitrate,<,0.05,mg/l\n"
+            "AN-1,2020-01-13T10:30:00Z,pH,,7.5,phunits\n"
+            "AN-1,2020-01-14T10:30:00Z,Nitrate,,0.3,mg/l\n",
+        ),
+    ],
+    ids=["Water Quality Portal", "NWIS samples", "Environment Agency"],
+)
+def test_laboratory_archives(read, name, text):
+    wide = tables.widen(read(text))
+    assert list(wide.index) == list(pd.date_range("2020-01-13T10:30Z", periods=2))
+    assert [list(side) for side in tables.bounds(wide, name)] == [[-inf, 0.3], [0.05, 0.3]]
+    assert_array_equal(tables.numbers(wide, "ph"), [7.5, nan])
+    assert tables.site_column(wide) == wide.columns[wide.columns.str.contains("site|Loc|Point")][0]

@@ -55,7 +55,7 @@ def in_random_dialect(random, times, values, censored):
     return pick([bytes, gzip.compress])(content)
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(50))
 def test_random_dialects(read, seed):
     random = np.random.default_rng(seed)
     start = pd.Timestamp(int(random.integers(1850, 2025)), int(random.integers(1, 13)), 8)

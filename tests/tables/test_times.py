@@ -167,3 +167,17 @@ def test_time_step_and_zone():
     assert not tables.is_regular(times[[0, 1, 3, 5]])
     assert tables.time_step(pd.RangeIndex(5)) is None
     assert tables.in_zone("2020-01-01", times) == tables.in_zone("2019-12-31T23:00Z", times)
+
+
+@pytest.mark.parametrize("early", [1, 5])
+def test_a_spreadsheet_keeps_the_1800s_as_text_among_serials(read, early):
+    table = read(dates(["1898-02-03"] * early + ["982", "43861"]).replace("date", "time"))
+    assert list(table.index[-3:].strftime("%Y-%m-%d")) == ["1898-02-03", "1902-09-08", "2020-01-31"]
+
+
+@pytest.mark.parametrize("rows", [50, 5000])
+@pytest.mark.parametrize("zone", [None, "UTC", "Europe/Berlin"])
+def test_long_and_short_iso_columns_read_alike(read, rows, zone):
+    times = pd.date_range("2020-02-01", periods=rows, freq="h", tz=zone)
+    texts = [time.isoformat() for time in times]
+    assert written_times(read(dates([*texts, "", texts[0]]))) == [*texts, "", texts[0]]

@@ -12,12 +12,12 @@ import pandas as pd
 from gaugewise.errors import GaugewiseError
 from gaugewise.tables import limits
 from gaugewise.tables.aligned import to_tabs
-from gaugewise.tables.cells import COMMENT, DECORATION, Kind, is_summary_label, is_time_name
-from gaugewise.tables.columns import is_label
+from gaugewise.tables.cells import COMMENT, DECORATION, is_summary_label
 from gaugewise.tables.headers import Header, distinct_names, find_header
-from gaugewise.tables.layout import SPACES, Layout, Row, check_width, split_rows
-from gaugewise.tables.numerals import Numeral, parse_numeral
+from gaugewise.tables.layout import SPACES, Layout, check_width, split_rows
+from gaugewise.tables.numerals import parse_numeral
 from gaugewise.tables.provenance import some_of
+from gaugewise.tables.shortcuts import Shortcuts, find_shortcuts
 from gaugewise.wording import count
 
 _SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", SPACES: "spaces"}
@@ -26,6 +26,7 @@ _SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", SPACES: "spa
 @dataclass
 class Body:
     cells: pd.DataFrame
+    parsed_with: str  # the decimal mark of the columns that are already numbers
     units: dict[str, str]
     preamble: list[str]
     separation: str  # these two describe the layout for `inspect`
@@ -38,6 +39,7 @@ def read_body(text: bytes, layout: Layout, decimal: str | None, notes: list[str]
     stream = io.BytesIO(text)
     for _ in range(first):
         stream.readline()
+    start = stream.tell()
     if separator == SPACES:
         heading = "" if header.line is None else layout.lines[header.line]
         heading = f'"" {heading}' if header.names[:1] == [""] else heading
@@ -50,13 +52,15 @@ def read_body(text: bytes, layout: Layout, decimal: str | None, notes: list[str]
         _refuse_truncated(text, layout)
         stream = _without_comments(text, stream)
     width = max(len(header.names), *(len(row.cells) for row in sample))
-    plain = _plain_columns(sample, header.names, separator) if decimal != "," else set()
-    cells = _parse(stream, separator, width, plain)
+    shortcuts = find_shortcuts(sample, header.names, separator, decimal)
+    if any(text.find(word, start) >= 0 for word in (b"now", b"today")):
+        shortcuts.dates.clear()  # pandas would read these words as the present moment
+    cells = _parse(stream, separator, width, shortcuts)
     cells.index = pd.RangeIndex(first + 1, first + 1 + len(cells), name="line")
     cells = _named(cells, header, layout, notes)
     units = {name: unit for name, unit in zip(cells, header.units, strict=False) if unit}
     preamble = layout.lines[:first]
-    return Body(cells, units, preamble, *_description(layout, header))
+    return Body(cells, shortcuts.decimal, units, preamble, *_description(layout, header))
 
 
 def _description(layout: Layout, header: Header) -> tuple[str, str]:
@@ -83,40 +87,13 @@ def _refuse_truncated(text: bytes, layout: Layout) -> None:
 def _without_comments(text: bytes, stream: io.BytesIO) -> io.BytesIO:
     """Comment lines among the data are emptied, so that lines keep their numbers."""
     start = stream.tell()
-    if not re.compile(rb'\n(?:[ "]*[#%/`]|[-=_*|]{3}|\d+[sdn]\t)').search(text, start):
+    if all(text.find(mark, start) < 0 for mark in (b"#", b"%")):
         return stream
     comment = rf'(?m)^(?!"# ){COMMENT}.*|^"# [^"\n]*".*|^{DECORATION}|((?<![^,;\t\n])"[^"]*")'
     return io.BytesIO(re.sub(comment.encode(), rb"\1", text[start:]))
 
 
-def _plain_columns(sample: list[Row], names: list[str], separator: str) -> set[int]:
-    """Columns that pandas may parse unaided: numbers only, in a file known to use the point."""
-    numerals = [
-        numeral
-        for row in sample[:100]
-        for cell, kind in zip(row.cells, row.kinds, strict=True)
-        if kind == Kind.NUMBER and (numeral := parse_numeral(cell))
-    ]
-    if any(map(_needs_comma, numerals)):
-        return set()
-    if separator != "," and not any(np.isnan(numeral.with_comma) for numeral in numerals):
-        return set()
-    columns = set(range(max(len(row.cells) for row in sample)))
-    columns -= {at for at, name in enumerate(names) if is_label(name) or is_time_name(name)}
-    for row in sample:
-        columns -= {
-            at
-            for at, (cell, kind) in enumerate(zip(row.cells, row.kinds, strict=True))
-            if kind not in (Kind.NUMBER, Kind.BLANK) or re.fullmatch(r"0\d+|\d{16,}", cell)
-        }
-    return columns
-
-
-def _needs_comma(numeral: Numeral) -> bool:
-    return bool(np.isnan(numeral.with_point))
-
-
-def _parse(stream: io.BytesIO, separator: str, width: int, plain: set[int]) -> pd.DataFrame:
+def _parse(stream: io.BytesIO, separator: str, width: int, shortcuts: Shortcuts) -> pd.DataFrame:
     start, text = stream.tell(), stream.getvalue()
     lines = text.count(b"\n") + 1
     check_width(width)
@@ -129,11 +106,16 @@ def _parse(stream: io.BytesIO, separator: str, width: int, plain: set[int]) -> p
         with warnings.catch_warnings():
             # Words far down a column of numbers leave it mixed, which the next step expects.
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            warnings.filterwarnings("ignore", "Could not infer format")
             return pd.read_csv(
                 stream,
                 sep=separator,
                 names=range(width),
-                dtype=dict.fromkeys(set(range(width)) - plain, object),
+                dtype=dict.fromkeys(
+                    set(range(width)) - shortcuts.numbers - shortcuts.dates, object
+                ),
+                decimal=shortcuts.decimal,
+                parse_dates=sorted(shortcuts.dates),
                 keep_default_na=False,
                 na_values=[""],
                 skipinitialspace=True,
@@ -146,7 +128,7 @@ def _parse(stream: io.BytesIO, separator: str, width: int, plain: set[int]) -> p
                 "a quotation mark is never closed, so the file is truncated or damaged."
             ) from None
         stream.seek(start)
-        return _parse(stream, separator, widest, plain)
+        return _parse(stream, separator, widest, shortcuts)
 
 
 def _widest(text: bytes, separator: str) -> int:
@@ -179,7 +161,7 @@ def _is_filled(column: pd.Series) -> bool:
 def _with_sections_aligned(cells: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, list[str]]:
     """Joined files, and USGS files of several sites, repeat the header, perhaps changed."""
     key = next((at for at, name in enumerate(names) if name), 0)
-    if cells[key].dtype != object:
+    if cells[key].dtype.kind != "O":
         return cells, names
     starts = np.flatnonzero(cells[key].to_numpy() == names[key]).tolist()
     if not starts:

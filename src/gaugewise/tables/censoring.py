@@ -1,6 +1,7 @@
 """Censoring that is told outside the cell: in a remark column, or with the limit in another."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -82,6 +83,7 @@ def _censored_rows(name: str, column: pd.Series) -> tuple[Mask, Mask]:
     return np.array([*below, False])[codes], np.array([*above, False])[codes]
 
 
+@lru_cache(maxsize=2**13)
 def _stem(name: str) -> str:
     """`NH3 remark` and `NH3 (mg/L)` both start `nh3`; `r00608` and `p00608` are both `00608`."""
     return "".join(_REMARK_WORDS.sub("", words(name)).split())
@@ -90,8 +92,8 @@ def _stem(name: str) -> str:
 def _measurements(table: pd.DataFrame) -> list[str]:
     return [
         name
-        for name in own_columns(table)
-        if table[name].dtype.kind in "fiu" and not is_label(name) and not is_limit(name)
+        for name, kind in table.dtypes.items()
+        if kind.kind in "fiu" and not (is_companion(name) or is_label(name) or is_limit(name))
     ]
 
 

@@ -3,6 +3,8 @@
 import difflib
 import re
 import unicodedata
+from collections.abc import Hashable
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -35,6 +37,7 @@ _LABELS = re.compile(
 # In order of preference. A `gauge` or a `well` may also be a column of levels, and `id` a row's.
 _SITES = [
     r"(monitoring )?(site|station|stn|location|gauge|gage|well) ?(id|identifier|no|nr|number|code)",
+    r"(sample )?sampling point( notation| id)?|stations id|code (station|site)",
     r"(monitoring )?(site|station|stn|location)( ?name)?|(gauge|gage|well) name|staid|messstelle",
 ]
 _MAYBE_SITES = r"gauge|gage|well|id"
@@ -53,7 +56,8 @@ def folded(name: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
 
-def words(name: object) -> str:
+@lru_cache(maxsize=2**13)
+def words(name: Hashable) -> str:
     """A name as lower-case words: `Activity_StartDate` gives `activity start date`."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", str(name))
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))

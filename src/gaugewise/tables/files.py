@@ -1,5 +1,6 @@
 """From a path to its content: size limits, gzip, text decoding, and files of the wrong kind."""
 
+import codecs
 import gzip
 import hashlib
 import io
@@ -70,9 +71,12 @@ def plain_text(content: bytes) -> bytes:
         raise GaugewiseError(
             "this is binary, or text in an unknown encoding; save it as CSV in UTF-8."
         )
-    content = str(text).lstrip("\ufeff").encode()
-    content = content.replace(b"\0", b"").removesuffix(b"\x1a")  # loggers' padding, DOS's end mark
-    content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if text.encoding != "utf_8":  # a copy of a long record would cost as much as parsing it
+        content = str(text).encode()
+    content = content.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")  # DOS's end mark
+    content = content.replace(b"\0", b"")  # loggers' padding
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if not content or content.isspace():
         raise GaugewiseError("the file is empty.")
     return content

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gaugewise.arrays import Mask
 from gaugewise.errors import GaugewiseError
 from gaugewise.tables import usgs, zones
-from gaugewise.tables.cells import Kind, is_summary_label, is_time_name, kind_of
+from gaugewise.tables.cells import (
+    is_time_name,
+)
 from gaugewise.tables.censoring import with_censoring
 from gaugewise.tables.clock import in_zone
 from gaugewise.tables.columns import CLOCK_OFFSET, is_companion, is_label, own_columns
@@ -20,6 +21,7 @@ from gaugewise.tables.nodata import declared_codes, without_codes
 from gaugewise.tables.numerals import means_missing
 from gaugewise.tables.provenance import some_of, with_notes
 from gaugewise.tables.reshaping import series_columns
+from gaugewise.tables.strays import stray_lines
 from gaugewise.tables.timing import Timing, clock_offsets, find_timing, holds_dates, read_moments
 from gaugewise.tables.values import parse_columns
 from gaugewise.wording import cell as shown
@@ -36,6 +38,7 @@ class Hints:
     zone: str | None = None
     no_data: Sequence[float] = ()
     separator: str = ","
+    parsed_with: str = "."
     preamble: Sequence[str] = ()
 
 
@@ -99,7 +102,7 @@ def settle(cells: pd.DataFrame, hints: Hints, notes: list[str]) -> pd.DataFrame:
     from_file = cells.index.name == "line"
     timing = find_timing(cells, time=hints.time, day_first=hints.day_first)
     if from_file:
-        kept = ~_not_data(cells, timing, notes)
+        kept = ~stray_lines(cells, None if timing is None else timing.moments.clock.isna(), notes)
         if not kept.any():
             raise GaugewiseError("there are no rows of data, only a header.")
         if not kept.all():
@@ -116,7 +119,11 @@ def settle(cells: pd.DataFrame, hints: Hints, notes: list[str]) -> pd.DataFrame:
         cells = _with_other_dates(cells.drop(columns=timing.columns), index, timing, hints)
         notes.append(timing.moments.note)
     table, non_detects = parse_columns(
-        cells, decimal=hints.decimal, separator=hints.separator, notes=notes
+        cells,
+        decimal=hints.decimal,
+        separator=hints.separator,
+        parsed_with=hints.parsed_with,
+        notes=notes,
     )
     table = without_codes(table, notes, declared=[*hints.no_data, *declared_codes(hints.preamble)])
     with warnings.catch_warnings():  # a wide table is in many pieces until it is copied below
@@ -133,49 +140,6 @@ def settle(cells: pd.DataFrame, hints: Hints, notes: list[str]) -> pd.DataFrame:
     table.attrs = {"settled": True, "time_columns": timing.columns if timing else []}
     table.attrs |= usgs.names(own_columns(table), hints.preamble)
     return table
-
-
-def _not_data(cells: pd.DataFrame, timing: Timing | None, notes: list[str]) -> Mask:
-    """Empty rows, totals, and lines of text such as a logger's END OF DATA."""
-    dropped = np.zeros(len(cells), dtype=bool)
-    if timing is None:
-        suspect = np.ones(len(cells), dtype=bool)
-        for name in cells.columns[[kind.kind in "fiu" for kind in cells.dtypes]]:
-            suspect &= cells[name].isna().to_numpy()
-        suspect[-10:] = True
-        last_timed = len(cells) - 11
-    else:
-        suspect = timing.moments.clock.isna()
-        last_timed = len(cells) - 1 - int(np.argmin(suspect[::-1]))
-    dropped[suspect] = cells[suspect].isna().all(axis=1)
-    positions = np.flatnonzero(suspect & ~dropped)
-    remarks = []
-    for position, row in zip(positions, cells.iloc[positions].to_numpy(object), strict=True):
-        texts = [text for cell in row if not pd.isna(cell) and (text := str(cell).strip())]
-        if not texts or _is_remark(texts, cells.shape[1], timing, bool(position > last_timed)):
-            dropped[position] = True
-            remarks += [f"line {cells.index[position]} '{texts[0][:30]}'"] if texts else []
-    if remarks:
-        notes.append(
-            f"Left out {count(len(remarks), 'line')} of text or totals: {some_of(remarks, 3)}."
-        )
-    return dropped
-
-
-def _is_remark(texts: list[str], width: int, timing: Timing | None, at_end: bool) -> bool:
-    kinds = [kind_of(text) for text in texts]
-    if any(map(is_summary_label, (texts[0], texts[-1]))) and (timing is not None or at_end):
-        return timing is not None or _looks_summed(texts)
-    if timing is None:
-        return at_end and width > 1 and kinds == [Kind.TEXT] and " " in texts[0]
-    if at_end and kinds[0] == Kind.TEXT and len(texts) <= 2 and " " in texts[0]:
-        return not texts[0][0].isdigit()  # Number of records, 300
-    return Kind.TEXT in kinds and set(kinds) <= {Kind.TEXT, Kind.MISSING}
-
-
-def _looks_summed(texts: list[str]) -> bool:
-    """Without times to go by, `mean` may name a row (a model, say), but `Total` hardly does."""
-    return any(is_summary_label(text) and text not in ("mean", "median") for text in texts)
 
 
 def _refuse_unreadable_times(cells: pd.DataFrame, timing: Timing) -> None:

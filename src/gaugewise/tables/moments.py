@@ -10,7 +10,6 @@ from gaugewise.arrays import Floats, Ints, Mask
 from gaugewise.errors import GaugewiseError
 from gaugewise.tables.dates import DAY, SECOND, Clock, Day, cut, parse_clock, parse_day
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
 _ORDER_IN_NAME = {
     "dmy": r"(?i)\b(dd?|tt|jj)\W?mm?\W?(yy|jj|aa)",
     "mdy": r"(?i)\bmm?\W?dd?\W?yy",
@@ -30,8 +29,8 @@ class Moments:
 
     @property
     def has_times_of_day(self) -> bool:
-        known = self.clock.dropna()
-        return bool((known != known.normalize()).any())
+        parts = (clock.dropna() for clock in (self.clock[:100], self.clock))  # the first is quick
+        return any((known != known.normalize()).any() for known in parts)
 
 
 def as_clock(days: Floats, since_midnight: Floats | float = 0.0) -> pd.DatetimeIndex:
@@ -46,8 +45,6 @@ def from_text(
     name: str, cells: pd.Series, *, day_first: bool | None, clocks: pd.Series | None = None
 ) -> Moments:
     """Dates as text, with their times of day in the same cell or in `clocks`."""
-    if clocks is None and (plain := _from_iso(cells)) is not None:
-        return plain
     day_codes, day_texts, clock_codes, clock_texts = _split(cells.to_numpy(dtype=object))
     days = [parse_day(text) for text in day_texts]
     if any(day and not day.is_month for day in days):  # among dates, 2020-02 is one cut short
@@ -70,20 +67,6 @@ def from_text(
     order, reason = _choose(name, readings, cells)
     note = f"Read dates in '{name}' {_ORDER_WORDS[order]}{reason}." if order != "any" else ""
     return Moments(readings[order], offsets, {"dmy": True, "mdy": False}.get(order), note)
-
-
-def _from_iso(cells: pd.Series) -> Moments | None:
-    """The usual case, at the speed of pandas."""
-    ends = [*cells.iloc[:20].dropna(), *cells.iloc[-20:].dropna()]
-    if len(cells) < 1000 or not all(_ISO.fullmatch(str(cell)) for cell in ends):
-        return None
-    if min(map(len, map(str, cells.dropna().to_numpy())), default=0) < 10:
-        return None  # pandas would take "2020" or "now" for a time
-    try:
-        clock = pd.DatetimeIndex(pd.to_datetime(cells.array, format="ISO8601", cache=False))
-    except ValueError:
-        return None
-    return Moments(clock.as_unit("us")) if clock.tz is None else None
 
 
 def _split(cells: np.ndarray) -> tuple[Ints, list[str], Ints, list[str]]:
@@ -202,9 +185,9 @@ def from_numbers(name: str, values: Floats, *, is_date: bool) -> Moments | None:
             return Moments(clock, np.zeros(len(values)), note=f"Read '{name}' as Unix times.")
     counts_from_zero = 0 <= known.min() <= 3660
     years = 1600 <= known.min() <= known.max() <= 2400
-    if years or known.min() < -60_000 or known.max() > 75_000 or abs(known).max() < 3660:
+    if years or known.min() < -60_000 or known.max() > 75_000:
         return None
-    if counts_from_zero and not is_date:
+    if (counts_from_zero and not is_date) or abs(known).max() < 3660:
         return None
     seconds = (values - _SERIAL_OF_1970) * 86400
     # A serial cut to a few decimals misses its minute by up to half of the last one.

@@ -184,6 +184,15 @@ def _is_depth(name: str) -> bool:
     return bool(_WATER_DEPTH.search(plain)) and all(map(_DEPTH_WORDS.fullmatch, plain.split()))
 
 
+def _expected_readings(times: pd.DatetimeIndex, length: pd.Timedelta) -> float:
+    """Samples taken on no schedule cannot be missing, so one of them is enough."""
+    step = time_step(times)
+    if step is None:
+        return 1
+    on_schedule = np.isclose(np.diff(np.unique(ticks(times))), step // _MICROSECOND, rtol=0.1)
+    return max(length / step, 1) if on_schedule.mean() > 0.5 else 1
+
+
 def resample(table: pd.DataFrame, step: Duration, *, min_share: float = 0.75) -> pd.DataFrame:
     """One row per `step`, labelled by its start: depths such as rain summed, the rest averaged.
 
@@ -214,7 +223,7 @@ def resample(table: pd.DataFrame, step: Duration, *, min_share: float = 0.75) ->
         present = ~np.isnan(low)
         where = slots[present] - slots[0]
         readings = np.bincount(where, minlength=steps)
-        expected = max(length / (time_step(times[present]) or length), 1)
+        expected = _expected_readings(times[present], length)
         enough = readings >= max(min_share * expected - 1e-9, 1)
         divisor = np.where(enough, 1 if _is_depth(name) else readings, np.nan)
         summed += [name] if _is_depth(name) else []

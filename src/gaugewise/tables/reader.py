@@ -55,6 +55,7 @@ def read_table(
             decimal=decimal,
             zone=zone,
             no_data=no_data,
+            parsed_with=body.parsed_with,
             separator=layout.separator,
             preamble=body.preamble,
         )

@@ -28,7 +28,10 @@ _PARAMETER = [
     r"(parameter|param|variable|chemical|substance|grootheid)( name)?|observed property",
     r"(parameter|param|parm|variable) (code|cd|id)|pcode",
 ]
-_UNIT = [r"(result )?(measure )?units?( of measure| code| name)?|.*\bunit (code|label)|uom|einheit"]
+_UNIT = [
+    r"(result )?(measure )*units?( of measure| code| name| cd)?|uom|einheit",
+    r"(determinand|parameter|value) units?( code| label| name)?",
+]
 _LIMIT_UNIT = [r".*limit.* unit.*"]
 _DETAILS = [
     r".*\bfraction\b.*",

@@ -139,13 +139,35 @@ def read_moments(
         texts = [text.removesuffix(".0") for text in _sample(column) if re.search(r"\d", text)]
         if sum(map(is_moment, texts)) > len(texts) / 2:
             written = column if pd.api.types.is_string_dtype(column) else _as_text(column)
-            return moments.from_text(name, written, day_first=day_first, clocks=clocks)
+            found = moments.from_text(name, written, day_first=day_first, clocks=clocks)
+            return _with_other_form(name, column, found, day_first)
         is_date = insist or bool(re.search(r"\bdat", words(name)))
+        is_date = is_date or any(map(is_moment, texts))
         found = moments.from_numbers(name, _as_numbers(column), is_date=is_date)
+        found = found and _with_other_form(name, column, found, day_first)
     if found is None or clocks is None or found.has_times_of_day:
         return found
-    since, _ = moments.times_of_day(clocks)
-    return replace(found, clock=found.clock + pd.to_timedelta(since, unit="us").as_unit("us"))
+    since, offsets = moments.times_of_day(clocks)
+    offsets = offsets if found.offsets is None else found.offsets
+    return replace(found, clock=found.clock + _elapsed(since), offsets=offsets)
+
+
+def _with_other_form(
+    name: str, column: pd.Series, found: Moments, day_first: bool | None
+) -> Moments:
+    """A spreadsheet has no serials for the 1800s, so one column may hold text and serials."""
+    unread = found.clock.isna() & column.notna().to_numpy()
+    if not unread.any() or column.dtype.kind != "O":
+        return found
+    rest = column.where(unread)
+    if "serial" in found.note:
+        early, late = moments.from_text(name, rest, day_first=day_first), found
+    else:
+        serials = moments.from_numbers(name, _as_numbers(rest), is_date=True)
+        early, late = found, serials or found
+    if late is early or not early.clock.max() < pd.Timestamp("1904-01-02"):
+        return found
+    return replace(late, clock=late.clock.where(late.clock.notna(), early.clock))
 
 
 def _as_text(column: pd.Series) -> pd.Series:

@@ -117,7 +117,8 @@ def gaugings_together(table: pd.DataFrame) -> pd.DataFrame:
 
     A visit lists several gauge readings. The mean gauge height is the one a discharge is rated by.
     """
-    if not {"field_visit_id", "reading_type", "parameter_code"} <= set(table.columns):
+    needed = {"field_visit_id", "reading_type", "parameter_code"}
+    if not needed <= set(table.columns) or not isinstance(table.index, pd.DatetimeIndex):
         return table
     is_flow = table["parameter_code"].astype("str").str.zfill(5).isin(["00060", "00061"])
     rows = table.assign(time=table.index).reset_index(drop=True)

@@ -53,11 +53,11 @@ class Numerals:
 
 
 def parse_columns(
-    cells: pd.DataFrame, *, decimal: str | None, separator: str, notes: list[str]
+    cells: pd.DataFrame, *, decimal: str | None, separator: str, parsed_with: str, notes: list[str]
 ) -> tuple[pd.DataFrame, dict[str, Mask]]:
     """The frame with its text parsed, and where a column says "not detected" with no limit."""
     parsed = {name: _parse(name, cells[name]) for name in cells.columns}
-    votes = Counter({".": sum(_has_fractions(cells[name]) for name in cells.columns)})
+    votes = Counter({parsed_with: sum(_has_fractions(cells[name]) for name in cells.columns)})
     for column in parsed.values():
         if isinstance(column, Numerals):
             votes += column.votes()
@@ -215,9 +215,10 @@ def _note_words(column: Numerals, undetected: list[bool], rows: pd.Index, notes:
                 f"('{column.texts[at]}') may mean negative or estimated; use a sign or none."
             )
     if unread:
+        examples = some_of((column.texts[at] for at in unread), 3)
         notes.append(
             f"{column.name}: {count(int(column.repeats[unread].sum()), 'cell')} with a word in "
-            f"place of a number ({some_of((column.texts[at] for at in unread), 3)}) read as missing."
+            f"place of a number ({examples}) read as missing."
         )
     if suffixes := sorted({numeral.suffix for numeral in column.parsed} - {""}):
         notes.append(f"{column.name}: read the numbers without the {some_of(suffixes)} after them.")

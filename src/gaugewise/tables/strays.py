@@ -1,0 +1,72 @@
+"""Lines among or below the data that are not data: blanks, rules, totals, END OF DATA."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from gaugewise.arrays import Mask
+from gaugewise.tables.cells import COMMENT, DECORATION, VALUES, Kind, is_summary_label, kind_of
+from gaugewise.tables.provenance import some_of
+from gaugewise.wording import count
+
+_FOOTER_LINES = 10
+
+
+def stray_lines(cells: pd.DataFrame, untimed: Mask | None, notes: list[str]) -> Mask:
+    """The rows to leave out. One with a time is always data; `untimed` is None if none has one."""
+    if untimed is None:
+        footer = max(len(cells) - _FOOTER_LINES, 0)
+        parsed = [name for name, kind in cells.dtypes.items() if kind.kind in "fiu"]
+        suspect = cells[parsed].isna().all(axis=1).to_numpy() | (np.arange(len(cells)) >= footer)
+    else:
+        footer, suspect = len(cells) - int(np.argmin(untimed[::-1])), untimed
+    stray = np.zeros(len(cells), dtype=bool)
+    stray[suspect] = cells[suspect].isna().all(axis=1)
+    positions = np.flatnonzero(suspect & ~stray)
+    opening = cells.head(50).astype(object).bfill().head(1).to_numpy().ravel()
+    of_values = [kind_of(_text(cell)) in VALUES for cell in opening]
+    found = []
+    for position, row in zip(positions, cells.iloc[positions].to_numpy(object), strict=True):
+        texts = [_text(cell) for cell in row]
+        filled = [text for text in texts if text]
+        in_footer = bool(position >= footer)
+        if untimed is None:
+            remark = in_footer and _closes_table(texts, of_values)
+        else:
+            remark = bool(filled) and _is_remark(filled, in_footer)
+        stray[position] = remark or not filled or _is_decoration(" ".join(filled))
+        if remark:
+            found.append(f"line {cells.index[position]} '{filled[0][:30]}'")
+    if found:
+        notes.append(
+            f"Left out {count(len(found), 'line')} of text or totals: {some_of(found, 3)}."
+        )
+    return stray
+
+
+def _text(cell: object) -> str:
+    return "" if pd.isna(cell) else str(cell).strip()
+
+
+def _is_decoration(line: str) -> bool:
+    return not line.startswith("#") and bool(re.match(f"{COMMENT}|{DECORATION}", line))
+
+
+def _is_remark(texts: list[str], in_footer: bool) -> bool:
+    """For a row with no time, in a table that has times."""
+    kinds = [kind_of(text) for text in texts]
+    if is_summary_label(texts[0]) or is_summary_label(texts[-1]):
+        return True
+    if in_footer and kinds[0] == Kind.TEXT and len(texts) <= 2 and " " in texts[0]:
+        return not texts[0][0].isdigit()  # Number of records, 300
+    return Kind.TEXT in kinds and set(kinds) <= {Kind.TEXT, Kind.MISSING}
+
+
+def _closes_table(texts: list[str], of_values: list[bool]) -> bool:
+    """With no times to go by, `mean` or `max` may name a row, unless a number belongs there."""
+    misplaced = [text for text, valued in zip(texts, of_values, strict=True) if valued and text]
+    if any(map(is_summary_label, misplaced)) or "total" in map(str.lower, texts):
+        return True
+    lone = sum(map(bool, texts)) == len(misplaced) == 1
+    return lone and " " in misplaced[0] and kind_of(misplaced[0]) == Kind.TEXT
