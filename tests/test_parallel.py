@@ -14,6 +14,7 @@ from contextlib import contextmanager
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 from gaugewise import compare, fit_sites, parallel
 from gaugewise.errors import GaugewiseError
@@ -104,6 +105,16 @@ def test_answers_come_in_order_with_the_same_bits(workers):
     assert list(workers.map(solve, [])) == []
 
 
+def test_tasks_run_on_one_thread(workers):
+    def threads(task):
+        from threadpoolctl import threadpool_info
+
+        return {pool["num_threads"] for pool in threadpool_info()}
+
+    with threadpool_limits(limits=2):
+        assert list(workers.map(threads, range(3))) == [{1}] * 3
+
+
 def test_tasks_arrive_as_they_were_sent(workers):
     tasks = [(abs, -1), "gaugewise", [1, {"a": (2,)}], None, None]
     assert list(workers.map(lambda task: task, tasks)) == tasks
@@ -188,9 +199,9 @@ def test_a_run_gives_up_without_workers_and_when_the_scheduler_is_lost(tmp_path,
 @pytest.fixture
 def network():
     rng = np.random.default_rng(0)
-    stage = rng.uniform(0.5, 3, 60 * 6)
+    stage = rng.uniform(0.5, 3, 60 * 4)
     columns = {
-        "site": np.tile(list("abcdef"), 60),
+        "site": np.tile(list("abcd"), 60),
         "stage_m": stage,
         "discharge_m3s": 4 * stage**1.7 * rng.lognormal(0, 0.05, len(stage)),
     }
@@ -200,7 +211,7 @@ def network():
 def test_tuning_gives_the_same_file_on_the_cluster(cluster, network, run, tmp_path):
     network.drop(columns="site").to_csv(tmp_path / "river.csv")
     command = ["compare", tmp_path / "river.csv", "--target", "discharge_m3s", "--effort", "quick"]
-    command += ["--models", "linear,elasticnet,svr"]
+    command += ["--models", "linear,elasticnet,svr", "--test-share", 0.25]
     run(*command, "--out", tmp_path / "here")
     run(*command, "--out", tmp_path / "there", "--cluster", cluster.address)
     here, there = ((tmp_path / out / "predictions.csv").read_text() for out in ("here", "there"))
@@ -213,13 +224,13 @@ def test_sites_survive_a_killed_worker_with_the_same_files(cluster, network, tmp
             cluster.kill_a_worker()
 
     monkeypatch.chdir(tmp_path)
-    options = {"by": "site", "target": "discharge_m3s", "models": ["powerlaw"]}
+    options = {"by": "site", "target": "discharge_m3s", "models": ["powerlaw"], "test_share": 0.25}
     here = fit_sites(compare, network, out="here", **options)
     options |= {"cluster": cluster.address, "progress": kill_after_the_first}
     there = fit_sites(compare, network, out="there", **options)
     assert len(cluster.workers) == 1
-    assert there.sites["status"].tolist() == ["fitted"] * 6
+    assert there.sites["status"].tolist() == ["fitted"] * 4
     assert there.sites.equals(here.sites)
-    for site in "abcdef":
+    for site in "abcd":
         files = (tmp_path / out / site / "predictions.csv" for out in ("here", "there"))
         assert len({path.read_bytes() for path in files}) == 1

@@ -140,7 +140,6 @@ AWKWARD = [
     "EMS",
     "ems.",
     "é",
-    "e\u0301",
 ]
 
 
@@ -159,7 +158,7 @@ def test_names_stay_text_and_stay_inside(tmp_path, read_report):
 
 @given(st.lists(st.text(min_size=1) | st.text("aA. ßSs", min_size=1, max_size=3), unique=True))
 def test_folders_are_distinct_and_legal_on_any_disk(tmp_path_factory, names):
-    sites = list({*names, *AWKWARD})
+    sites = list({*names, *AWKWARD, "e\u0301"})
     found = folders.folder_names(sites, tmp_path_factory.getbasetemp() / "absent").values()
     assert len({unicodedata.normalize("NFD", name).casefold() for name in found}) == len(sites)
     for name in found:
@@ -182,7 +181,11 @@ def test_a_column_of_measurements_is_refused_as_the_site(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "job", [["rating", "--method", "static"], ["compare", "--target", "q", "--models", "powerlaw"]]
+    "job",
+    [
+        ["rating", "--method", "static"],
+        ["compare", "--target", "q", "--models", "powerlaw", "--test-share", 0.25],
+    ],
 )
 def test_by_from_the_command_line_equals_each_site_alone(run, tmp_path, job):
     rng = np.random.default_rng(0)

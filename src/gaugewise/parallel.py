@@ -1,5 +1,6 @@
 """Run independent tasks in this process, in local processes or on a Dask cluster."""
 
+import sys
 import threading
 import time
 import uuid
@@ -9,13 +10,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from importlib.metadata import PackageNotFoundError, version
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from gaugewise.errors import GaugewiseError
 
@@ -58,8 +59,14 @@ class Workers:
 
 def _on_one_thread(function: Callable[[Task], Answer], task: Task) -> Answer:
     # Threaded BLAS adds in an order that depends on the number of threads.
-    with threadpool_limits(limits=1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         return function(task)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can have added one."""
+    return ThreadpoolController()
 
 
 def _in_processes(jobs: int, calls: Iterator[Callable[[], Answer]]) -> Iterator[Answer]:

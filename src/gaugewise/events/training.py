@@ -110,9 +110,13 @@ def _well_observed(
 
 def _rows_note(status: np.ndarray, usable: np.ndarray) -> str:
     outside = status == "outside_0_1"
+    which = f"{(usable & ~outside).sum()} with status ok"
+    if outside.any():
+        which += (
+            f", and the {(usable & outside).sum()} of {outside.sum()} outside 0–1 that miss it by "
+            "less than twice their uncertainty (dropping those would bias the estimates)"
+        )
     return (
-        f"Of {len(status)} events, {usable.sum()} are usable: {(usable & ~outside).sum()} with "
-        f"status ok, and {(usable & outside).sum()} of the {outside.sum()} outside 0–1, being "
-        "outside by less than twice their uncertainty. Dropping those too would bias the "
-        "estimates. Nothing computed from the tracer is an input."
+        f"Of {len(status)} events, {usable.sum()} are usable: {which}. Nothing computed from the "
+        "tracer is an input."
     )
