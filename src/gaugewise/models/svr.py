@@ -20,9 +20,10 @@ from gaugewise.models.scaling import Scaler
 
 # The kernel matrix is held whole: 200 MB at these sizes, in single or in double precision.
 MOST_ROWS = {"rbf": 7000, "sigmoid": 7000, "linear": 5000, "poly": 5000}
-# γ × inputs, C, ε, and the largest product of the first two that is tried.
+# γ × inputs, C, ε, and the largest product of the first two that is tried. The first quick
+# candidate also judges the log transforms, so it is a cheap and middling one.
 _GRIDS = {
-    "quick": ((0.03, 0.1, 0.3, 1.0), (1.0, 10.0), (0.05,), 10),
+    "quick": ((0.1, 0.03, 0.3, 1.0), (3.0, 30.0), (0.05,), 10),
     "standard": ((0.01, 0.03, 0.1, 0.3, 1.0, 3.0), (1.0, 3.0, 10.0, 30.0, 100.0), (0.1, 0.01), 10),
     "thorough": (
         (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0),
@@ -66,15 +67,15 @@ class SVR(Family):
 
     @classmethod
     def candidates(cls, rows: int, inputs: int, effort: Effort) -> list[Settings]:
-        """Smoothest first. A narrow kernel with a high C is left out, as slow and noisy."""
+        """A narrow kernel with a high C is left out: it is slow, and it fits noise."""
         widths, costs, epsilons, roughest = _GRIDS[effort]
-        return [{"kernel": "linear", "C": 0.3, "epsilon": 0.1}] + [
+        return [
             {"kernel": "rbf", "C": cost, "epsilon": epsilon, "gamma": width / inputs}
             for width in widths
             for cost in costs
             for epsilon in epsilons
             if width * cost <= roughest
-        ]
+        ] + [{"kernel": "linear", "C": 0.3, "epsilon": 0.1}]
 
     @classmethod
     def predict_candidates(
