@@ -22,6 +22,7 @@ from gaugewise.storable import storable
 
 PRIOR_WIDTH = 1.2  # times the spread of the gauged ln Q
 PRIOR_DEGREES = 10.0
+FLATTEST = 0.4
 MOST_PULL = 2.0  # standard errors
 
 
@@ -47,6 +48,7 @@ class Bed:
     median_discharge: float
     log_mean: float  # of the gauged ln(Q / median Q)
     log_spread: float
+    least_flow: float  # gauged
 
     def scaled(self, stage: Floats) -> Floats:
         return (stage - self.datum) / self.stage_unit
@@ -68,10 +70,25 @@ class Bed:
         distance = 2 * np.log(np.maximum(self.flow, self.flow[1] / 10)) - self.log_mean
         width = PRIOR_WIDTH * self.log_spread
         push = (PRIOR_DEGREES + 1) * distance / (PRIOR_DEGREES * width**2 + distance**2)
-        return MOST_PULL * np.tanh(error * push / np.maximum(self.slope, 1e-9) / MOST_PULL)
+        pull = MOST_PULL * np.tanh(error * push / np.maximum(self.slope, 1e-9) / MOST_PULL)
+        # The gaugings say nothing of how often lesser flows occur, so there the pull fades.
+        return pull * np.minimum(self.flow / self.least_flow, 1) ** 2
+
+    @property
+    def _middle(self) -> int:
+        return int(np.searchsorted(self.flow, 1.0))
 
     def rising(self, curves: Floats) -> Floats:
-        return rising_from(curves, int(np.searchsorted(self.flow, 1.0)))
+        return rising_from(curves, self._middle)
+
+    def climbing(self, curves: Floats, mean: Floats) -> Floats:
+        """Rising, and at high flows never far flatter than the mean.
+
+        The error is that of a straightened model. Far above the gaugings it outgrows the depth
+        itself, and would allow any discharge at all.
+        """
+        least = FLATTEST * (self.rising(mean) - mean[:, [self._middle]]).clip(0)
+        return self.rising(curves - least) + least
 
     def at_discharge(self, curves: Floats, discharge: Floats) -> Floats:
         """Each curve's value at its own discharge."""

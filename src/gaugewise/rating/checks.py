@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from gaugewise.arrays import Floats, Ints, Mask
+from gaugewise.arrays import Floats, Ints
 
 DETERMINATION, DEPARTURE, DEVIATION, SIGNIFICANCE = 0.9, 2.58, 0.35, 0.05
 RUN, RUN_GAUGINGS = 9, 78
@@ -16,9 +16,11 @@ MARGINAL = 3.29
 LEAST_GAUGINGS = 6
 LEAST_DEVIATION = 0.005  # below this, departures are the rounding of the numbers
 
+Check = tuple[str, float, float, bool]  # name, value, threshold, passed
+
 
 def run_limit(gaugings: int) -> int:
-    """The shortest run that fails. The longest run of a fair coin grows by one for each doubling."""
+    """The shortest run that fails. A fair coin's longest run grows by one for each doubling."""
     return RUN + max(0, int(np.ceil(np.log2(gaugings / RUN_GAUGINGS))))
 
 
@@ -41,13 +43,13 @@ def longest_run(residual: Floats, day: Floats) -> int:
 
 
 def four_checks(
-    *, log_flow: Floats, residual: Floats, day: Floats, trusted: Mask, parameters: int, limit: int
-) -> list[tuple[str, float, float, bool]]:
+    *, log_flow: Floats, residual: Floats, day: Floats, parameters: int, limit: int
+) -> list[Check]:
     """Name, value, threshold and verdict, for the gaugings kept. `limit` is from run_limit."""
     size, squares = len(residual), float(residual @ residual)
     determination = 1 - squares / max(size * float(log_flow.var()), 1e-300)
     deviation = np.sqrt(squares / max(size - parameters, 1))
-    departure = np.abs(residual[~trusted]).max() / max(deviation, LEAST_DEVIATION)
+    departure = np.abs(residual).max() / max(deviation, LEAST_DEVIATION)
     least, most = float(least_determination(size)), float(most_deviation(size - parameters))
     run = longest_run(residual, day) if deviation > LEAST_DEVIATION else 0
     return [
@@ -58,5 +60,5 @@ def four_checks(
     ]
 
 
-def checks_table(rows: list[tuple[str, float, float, bool]]) -> pd.DataFrame:
+def checks_table(rows: list[Check]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["check", "value", "threshold", "passed"])

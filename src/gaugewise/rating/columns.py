@@ -22,6 +22,7 @@ _UNCERTAINTY = rf"{_ONE_ERROR}|uncertainty|unc|uq|error|err|accuracy"
 _NOT_A_READING = rf"{_UNCERTAINTY}|change|time|diff|shift|zero|units?|rated|fitted"
 _GRADE = r"grade|quality|rated|rating diff"
 _REMARKS = r"control|conditions?|remarks?|comments?|notes?|qualifiers?|flags?|ice|backwater"
+_DENIED = r"\b(no|not|without|free of|clear of) (\w+ )?(ice|backwater)( or \w+)?|\bice (free|out)"
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
 _UNITS = {
@@ -137,8 +138,7 @@ def marked_unfit(table: pd.DataFrame) -> np.ndarray:
             )
         elif _mentions(name, _REMARKS):
             text = _text(table, name)
-            denied = r"\b(no|not|without|free of|clear of) (\w+ )?(ice|backwater)( or \w+)?|\bice (free|out)\b"
-            affirmed = text.str.replace(denied, "", regex=True)
+            affirmed = text.str.replace(_DENIED, "", regex=True)
             for cause, pattern in (
                 ("ice", r"\b(?:iced?|frozen)\b"),
                 ("backwater", r"\bback ?water\b"),

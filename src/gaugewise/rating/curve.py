@@ -40,7 +40,7 @@ class Options:
     breaks: Floats = field(default_factory=lambda: np.empty(0))  # sorted days of known shifts
     max_periods: int = 50
     max_segments: int = 3
-    exact: bool = False  # try every period even in a long record; too slow to repeat for each fold
+    exact: bool = False  # the full search for periods, which is too slow to repeat for each fold
     hidden: tuple[int, ...] = (40, 40)
     solver: str = "adam"
     with_time: bool = True

@@ -26,6 +26,7 @@ LIMITS = np.array(
 WEIGHTS = np.array([0.0, 0.25, 0.5, 0.75, 1.0])
 BED_ALONE_ODDS = 10.0  # it extrapolates by hydraulics, so it wins a tie
 TAIL_DEGREES = 30
+TAIL_SHARE = 0.8  # the left-out departures are a little kind, as the variances were learned on them
 SEASON_WIDTH = 30.0  # days
 NOTABLE_JUMP = 0.15  # about this share of the median discharge
 
@@ -61,7 +62,7 @@ class Drift(Curve):
             estimate = _held(estimate, self.surface.discharge(days, curve, stage), self.blend)
         raised, lowered = self._reach(stages, days, level)
         lower = bed.discharge(bed.rising(stages.mean + raised), curve, stage)
-        upper = bed.discharge(bed.rising(stages.mean - lowered), curve, stage)
+        upper = bed.discharge(bed.climbing(stages.mean - lowered, stages.mean), curve, stage)
         return Band(estimate, np.minimum(lower, estimate), np.maximum(upper, estimate))
 
     def _reach(self, stages: Stages, days: Floats, level: float) -> list[Floats]:
@@ -79,10 +80,17 @@ class Drift(Curve):
         weights = np.exp(-((apart / SEASON_WIDTH) ** 2) / 2) + 0.1
         reaches = []
         for side in (departure > 0, departure < 0):
+            # One odd gauging does not make a season, so each month's own counts for one less.
             monthly = [
-                np.quantile(excess * side, tail, weights=weight, method="inverted_cdf")
+                np.quantile(
+                    excess * side,
+                    max(tail - weight.max() / weight.sum(), 0),
+                    weights=weight,
+                    method="inverted_cdf",
+                )
                 for weight in weights
             ]
+            monthly = np.maximum(monthly, np.quantile(excess * side, 1 - (1 - tail) * TAIL_SHARE))
             extra = np.interp(days, months, monthly, period=DAYS_PER_YEAR)
             reaches.append(np.hypot(factor * stages.error, extra[:, None]))
         return reaches

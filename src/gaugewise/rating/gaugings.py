@@ -74,4 +74,6 @@ def lone_floods(gaugings: Gaugings) -> np.ndarray:
         return marked
     depth_ratio = (stage[top] - low) / (stage[below] - low)
     exponent = np.log(discharge[top] / discharge[below]) / np.log(depth_ratio)
-    return group & (stage > stage[below]) if 0.5 < exponent < 8 else marked
+    if not 0.5 < exponent < 8 or not gaugings.take(rest).can_be_rated:
+        return marked
+    return group & (stage > stage[below])

@@ -1,4 +1,4 @@
-"""From a user's table to the gaugings that can be fitted, with a reason for each row that cannot."""
+"""From a user's table to the gaugings to fit, with a reason for each row that is left out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from gaugewise.arrays import Floats
 from gaugewise.errors import GaugewiseError
 from gaugewise.parallel import Workers
 from gaugewise.progress import Progress, silent
 from gaugewise.rating import outputs, selection
 from gaugewise.rating.curve import Fit, Options
-from gaugewise.rating.intake import Intake, When, day_number, take_in
+from gaugewise.rating.intake import Intake, When, dates, day_number, take_in
 from gaugewise.rating.methods import METHODS, fit_method
 from gaugewise.rating.model import RatingModel
 from gaugewise.rating.network import Network
 from gaugewise.rating.periods import checks_by_period
 from gaugewise.rating.record import daily_means, volumes
 from gaugewise.rating.result import RatingResult, skill_sentence
-from gaugewise.rating.stepped import Stepped
 from gaugewise.tables import (
     as_table,
     find_column,
@@ -92,69 +92,100 @@ def fit_rating(
         epsilon=epsilon,
         seed=seed,
     )
-    _check_request(intake, method, options, needs_dates=bool(breaks) or table_date is not None)
-    if intake.clock is not None:
-        options = replace(
-            options, breaks=np.unique([day_number(day, intake.clock) for day in breaks])
-        )
-        table_date = None if table_date is None else str(table_date)
-    notes = [*reading_notes(table), *intake.notes]
+    _check_request(intake, method, options, needs_dates=len(breaks) > 0 or table_date is not None)
+    options = replace(options, breaks=_break_days(intake, method, breaks))
+    if intake.clock is not None and table_date is not None:
+        day_number(table_date, intake.clock)  # refuse a bad date before the work, not after it
+    record = None if record is None else _stage_record(record)
 
     # Small matrices: more threads only wait for each other.
     with threadpool_limits(limits=1):
-        fits = _fit_methods(intake, method, options, notes, progress)
+        fits, unfitted = _fit_methods(intake, method, options, progress)
         trials = selection.Trials(intake.gaugings, options, Workers(jobs, cluster), progress)
-        candidates = [name for name in fits if not (breaks and name == "static")] or ["static"]
+        candidates = [name for name in fits if name != "static" or len(breaks) == 0] or ["static"]
         chosen = trials.choose(candidates) if method == "auto" else method
         scored = {name: [name] for name in fits}
         if method == "auto" and len(candidates) > 1:
             scored = {"auto": candidates, **scored}
         scores = _scores(intake, trials, fits, scored if score else {}, chosen)
-
-    model = _model(intake, chosen, fits[chosen], skill_sentence(scores))
-    split = fits.get("periods", fits["static"])
-    assert isinstance(split.curve, Stepped)
-    by_method = {
-        name: outputs.whole_record_checks(intake.gaugings, fit) for name, fit in fits.items()
+        result = _result(intake, fits, chosen, scores, options, table_date)
+        result.notes += unfitted
+        if record is not None:
+            progress("Rating the stage record", 0, 1)
+            _add_record(result, record)
+    result.settings |= {
+        "method": method,
+        "breaks": [str(day) for day in breaks],
+        "outliers": [str(outlier) for outlier in outliers],
+        "score": score,
     }
+    return result
+
+
+def _result(
+    intake: Intake,
+    fits: dict[str, Fit],
+    chosen: str,
+    scores: pd.DataFrame,
+    options: Options,
+    table_date: When | None,
+) -> RatingResult:
+    fit, gaugings = fits[chosen], intake.gaugings
+    model = _model(intake, chosen, fit, skill_sentence(scores))
+    periods, reasons = outputs.split_of(fits)
+    by_method = {name: outputs.whole_record_checks(gaugings, one) for name, one in fits.items()}
+    checks = by_method[chosen]
     if chosen == "periods":
-        checks = checks_by_period(intake.gaugings, split.curve, split.reasons == "", max_periods)
-    else:
-        checks = by_method[chosen]
-    result = RatingResult(
-        settings={
-            "stage": intake.stage,
-            "discharge": intake.discharge,
-            "uncertainty": intake.uncertainty,
-            "method": method,
-            "chosen": chosen,
-            "table_date": model.date(table_date),
-            "outliers": [str(outlier) for outlier in outliers],
-            "score": score,
-            **vars(options),
-            "breaks": [str(day) for day in breaks],
-        },
-        sources=sources(table),
-        notes=notes + _remarks(chosen, fits[chosen], checks),
+        checks = checks_by_period(gaugings, periods, reasons == "", options.max_periods)
+    columns = {
+        "stage": intake.stage,
+        "discharge": intake.discharge,
+        "uncertainty": intake.uncertainty,
+    }
+    settings = {name: value for name, value in vars(options).items() if name != "exact"}
+    pinax = fits.get("periods") if chosen == "mlp" else None
+    return RatingResult(
+        settings=columns | {"chosen": chosen, "table_date": model.date(table_date)} | settings,
+        sources=sources(intake.table),
+        notes=[*reading_notes(intake.table), *intake.notes, *_remarks(chosen, fit, checks)],
         model=model,
-        gaugings=outputs.gaugings_table(
-            intake, fits[chosen], split.curve, fits.get("periods") if chosen == "mlp" else None
-        ),
-        periods=outputs.periods_table(intake, split, split.curve),
+        gaugings=outputs.gaugings_table(intake, fit, periods, pinax),
+        periods=outputs.periods_table(intake, periods, reasons),
         checks=checks,
-        method_checks=pd.concat(by_method, names=["method", None])
-        .reset_index("method")
-        .reset_index(drop=True),
+        method_checks=pd.concat(
+            [table.assign(method=name) for name, table in by_method.items()], ignore_index=True
+        ),
         scores=scores,
         table=model.table(table_date),
         equation=model.equation(table_date),
         fits=fits,
         intake=intake,
     )
-    if record is not None:
-        progress("Rating the stage record", 0, 1)
-        _add_record(result, widen(as_table(record)))
-    return result
+
+
+def _break_days(intake: Intake, method: str, breaks: Sequence[When]) -> Floats:
+    if intake.clock is None or len(breaks) == 0:
+        return np.empty(0)
+    if method == "static":
+        raise GaugewiseError("A static rating has no breaks; use another --method.")
+    days, (first, last) = (
+        [day_number(day, intake.clock) for day in breaks],
+        intake.gaugings.day[[0, -1]],
+    )
+    for named, day in zip(breaks, days, strict=True):
+        if not first < day <= last:
+            raise GaugewiseError(
+                f"The break on {named} needs gaugings before and after it, but they run from "
+                f"{dates(first)} to {dates(last)}."
+            )
+    return np.unique(days)
+
+
+def _stage_record(frame: pd.DataFrame) -> pd.DataFrame:
+    record = one_site(widen(as_table(frame)))
+    if not isinstance(record.index, pd.DatetimeIndex) or record.index.isna().all():
+        raise GaugewiseError(f"{source_name(record)} has no times, so it is not a stage record.")
+    return record
 
 
 def _timed(frame: pd.DataFrame, time: str) -> pd.DataFrame:
@@ -186,18 +217,15 @@ def _check_request(intake: Intake, method: str, options: Options, *, needs_dates
 
 
 def _fit_methods(
-    intake: Intake, method: str, options: Options, notes: list[str], progress: Progress
-) -> dict[str, Fit]:
-    """The method asked for, and the simpler ones that it is shown beside."""
-    names = {
-        "static": ["static"],
-        "periods": ["static", "periods"],
-        "auto": ["static", "periods", "drift"],
-    }.get(method, ["static", "periods", method])
+    intake: Intake, method: str, options: Options, progress: Progress
+) -> tuple[dict[str, Fit], list[str]]:
+    """The method asked for and the simpler ones that it is shown beside; and notes on the rest."""
+    names = ["static"] if method == "static" else ["static", "periods"]
+    names += {"auto": ["drift"], "drift": ["drift"], "mlp": ["mlp"]}.get(method, [])
+    fits, notes = {}, []
     if intake.clock is None:
         names = [name for name in names if name in ("static", "mlp")]
         notes.append("The gaugings have no dates, so the rating is the same at all times.")
-    fits = {}
     for done, name in enumerate(names):
         progress(f"Fitting {name}", done, len(names))
         try:
@@ -208,7 +236,7 @@ def _fit_methods(
             notes.append(f"The {name} method was not fitted. {error}")
         else:
             fits[name] = outputs.with_dry_outliers(fit, intake.gaugings)
-    return fits
+    return fits, notes
 
 
 def _scores(
@@ -267,8 +295,6 @@ def _remarks(method: str, fit: Fit, checks: pd.DataFrame) -> list[str]:
 
 
 def _add_record(result: RatingResult, record: pd.DataFrame) -> None:
-    if not isinstance(record.index, pd.DatetimeIndex) or record.index.isna().all():
-        raise GaugewiseError(f"{source_name(record)} has no times, so it is not a stage record.")
     result.estimates = result.model.predict(record)
     result.daily = daily_means(result.estimates)
     result.volumes = volumes(result.daily)

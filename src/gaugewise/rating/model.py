@@ -163,7 +163,7 @@ class RatingModel(Model):
         return table.rename(columns={"estimate": "discharge"}).assign(date=self.date(when))
 
     def equation(self, when: When | None = None) -> Equation:
-        """Q = b (h − h0)^c in segments: exact for static and periods, else fitted to that day's curve."""
+        """Q = b (h − h0)^c in segments: exact for static and periods, else fitted to that day."""
         day = self._day(when)
         if isinstance(self.curve, Stepped):
             return Equation(self.curve.laws[int(self.curve.period(np.array(day)))], 0.0)
@@ -193,7 +193,8 @@ class RatingModel(Model):
     def describe(self) -> str:
         (lowest, highest), (least, most) = self.stage_range, self.discharge_range
         lines = [
-            f"Estimates {self.target} from {self.stage} by {METHODS[self.method].title} ({self.method}).",
+            f"Estimates {self.target} from {self.stage} "
+            f"by {METHODS[self.method].title} ({self.method}).",
             f"Gauged from {lowest:g} to {highest:g} ({self.stage}), "
             f"and from {figure(least)} to {figure(most)} ({self.target}).",
         ]

@@ -6,7 +6,7 @@ import pandas as pd
 from gaugewise.arrays import Floats
 from gaugewise.rating import checks
 from gaugewise.rating.curve import Curve, Fit
-from gaugewise.rating.gaugings import Gaugings, lone_floods
+from gaugewise.rating.gaugings import Gaugings
 from gaugewise.rating.intake import Intake, day_numbers
 from gaugewise.rating.protocols import log_errors
 from gaugewise.rating.stepped import Stepped
@@ -50,13 +50,20 @@ def with_dry_outliers(fit: Fit, gaugings: Gaugings) -> Fit:
     return Fit(fit.curve, reasons)
 
 
-def periods_table(intake: Intake, fit: Fit, curve: Stepped) -> pd.DataFrame:
+def split_of(fits: dict[str, Fit]) -> tuple[Stepped, np.ndarray]:
+    """The periods that describe the record, whichever method rates it, and their outliers."""
+    curve, reasons = fits.get("periods", fits["static"])
+    assert isinstance(curve, Stepped)
+    return curve, reasons
+
+
+def periods_table(intake: Intake, curve: Stepped, reasons: np.ndarray) -> pd.DataFrame:
     """A row a period, from its first gauging to its last. Further segments add columns."""
     gaugings, times = intake.gaugings, intake.table.index[intake.rows]
     rows = []
     for number, law in enumerate(curve.laws):
         members = curve.period(gaugings.day) == number
-        kept = members & (fit.reasons == "")
+        kept = members & (reasons == "")
         start, end = (None, None) if intake.clock is None else times[members][[0, -1]]
         row = {
             "start": start,
@@ -76,15 +83,13 @@ def periods_table(intake: Intake, fit: Fit, curve: Stepped) -> pd.DataFrame:
 
 def whole_record_checks(gaugings: Gaugings, fit: Fit) -> pd.DataFrame:
     """The paper's Table 1 for one method, on the gaugings that it kept."""
-    rows = gaugings.flowing & (fit.reasons == "")
-    kept = gaugings.take(rows)
+    kept = gaugings.take(gaugings.flowing & (fit.reasons == ""))
     estimate = fit.curve.discharge(kept.day, kept.stage)
     return checks.checks_table(
         checks.four_checks(
             log_flow=np.log(kept.discharge),
             residual=-log_errors(observed=kept.discharge, predicted=estimate, trained_on=kept),
             day=kept.day,
-            trusted=lone_floods(gaugings)[rows],
             parameters=_parameters(fit.curve),
             limit=checks.run_limit(int(gaugings.flowing.sum())),
         )

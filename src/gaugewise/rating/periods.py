@@ -9,27 +9,29 @@ between partitions by itself. They are ranked by
 which is BIC for a curve, a variance and a date, with a price on each gauging lost.
 """
 
+from dataclasses import astuple, replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from gaugewise.arrays import Floats, Ints, Mask
 from gaugewise.errors import GaugewiseError
 from gaugewise.rating import checks
 from gaugewise.rating.checks import LEAST_DEVIATION, LEAST_GAUGINGS
 from gaugewise.rating.curve import Fit, Options
-from gaugewise.rating.gaugings import Gaugings, lone_floods, robust_sd
+from gaugewise.rating.gaugings import Gaugings, lone_floods
 from gaugewise.rating.partition import cheapest
-from gaugewise.rating.power_law import PowerLaw, fit_power_law
+from gaugewise.rating.period import ALL_CHECKS, Period, log_residuals, period_checks, settle
+from gaugewise.rating.power_law import PowerLaw, with_flood, with_zero_flows
 from gaugewise.rating.stepped import Stepped, stepped
-from gaugewise.rating.trimming import BY_MARGIN, KEPT, Trimmer
+from gaugewise.rating.trimming import KEPT, Trimmer
 
 OUTLIER_PRICE = 5.0  # more than setting aside a departure of 2.58 gains, 2.58² / 2
 PERIOD_PRICE = 3.0
 FAILURE_PRICE = 1e4  # a gauging: a failing period is a last resort, and as short as can be
 PRIOR_GAUGINGS = 4  # keeps six gaugings and three coefficients from looking perfect
-SECOND_CHANCES = 4
 EXACT_WORK, QUICK_WORK = 320**3, 60**3  # gaugings × visits², up to which every period is tried
 REASONS = np.array(
     [
@@ -67,13 +69,16 @@ class PeriodCosts:
         cost, size = np.full(len(starts), np.inf), (last - first)[allowed]
         if allowed.any():
             passed, dropped, squares = self.trimmer.assess(first[allowed], last[allowed]).T
-            variance = (squares + PRIOR_GAUGINGS * self._usual_variance) / (
-                size - dropped + PRIOR_GAUGINGS
-            )
-            fit = size / 2 * np.log(np.maximum(variance, LEAST_DEVIATION**2))
-            prices = OUTLIER_PRICE * dropped + failure_price * size * (1 - passed)
-            cost[allowed] = fit + prices + self._period_price
+            failures = failure_price * size * (1 - passed)
+            cost[allowed] = self.price(size, dropped, squares) + failures
         return cost
+
+    def price(self, size: ArrayLike, dropped: ArrayLike, squares: ArrayLike) -> Floats:
+        size, dropped, squares = map(np.asarray, (size, dropped, squares))
+        prior = PRIOR_GAUGINGS * self._usual_variance
+        variance = (squares + prior) / (size - dropped + PRIOR_GAUGINGS)
+        fit = size / 2 * np.log(np.maximum(variance, LEAST_DEVIATION**2))
+        return fit + OUTLIER_PRICE * dropped + self._period_price
 
     def total(self, cuts: list[int], *, failure_price: float = FAILURE_PRICE) -> float:
         return float(
@@ -100,85 +105,98 @@ def _partition(gaugings: Gaugings, options: Options) -> tuple[list[int], PeriodC
     return cuts, costs
 
 
-def period_checks(
-    period: Gaugings, law: PowerLaw, trusted: Mask, limit: int
-) -> list[tuple[str, float, float, bool]]:
-    log_flow = np.log(period.discharge)
-    residual = log_flow - np.log(np.maximum(law(period.stage), 1e-300))
-    return checks.four_checks(
-        log_flow=log_flow,
-        residual=residual,
-        day=period.day,
-        trusted=trusted,
-        parameters=law.parameters,
-        limit=limit,
-    )
+def _price(period: Period, costs: PeriodCosts) -> float:
+    kept = period.gaugings.take(period.kept)
+    squares = (log_residuals(kept, period.law) ** 2).sum()
+    further = 1.5 * np.log(costs.rows[-1]) * (len(period.law.b) - 1)
+    return float(costs.price(len(period.kept), (~period.kept).sum(), squares) + further)
 
 
-def _best_curve(
-    period: Gaugings, why: Ints, trusted: Mask, limit: int, max_segments: int
-) -> tuple[PowerLaw, Ints]:
-    """The period's final curve: with further segments, and outliers taken back, where it still passes."""
+def _periods(gaugings: Gaugings, options: Options) -> list[Period]:
+    cuts, costs = _partition(gaugings, options)
+    trimmer = costs.trimmer
 
-    def attempt(kept: Mask, segments: int) -> tuple[PowerLaw, int]:
-        part = period.take(kept)
-        law = fit_power_law(part.stage, part.discharge, max_segments=segments)
-        return law, sum(passed for *_, passed in period_checks(part, law, trusted[kept], limit))
+    def settled(start: int, end: int) -> Period:
+        first, last = costs.rows[[start, end]]
+        why = trimmer.reasons(first, last)
+        members = gaugings.take(slice(first, last))
+        return settle(members, why, trimmer.run_limit, options)
 
-    kept = why == KEPT
-    law, passes = attempt(kept, 1)
-    # One power law sheds the floods of a compound channel as outliers; further segments keep them.
-    wider = why != BY_MARGIN
-    for _ in range(SECOND_CHANCES + len(period) // 200 if max_segments > 1 else 0):
-        trial, score = attempt(wider, max_segments)
-        if len(trial.b) == 1 or wider.sum() < kept.sum():
-            break
-        if score >= passes:
-            law, passes, kept = trial, score, wider
-            break
-        off = np.abs(np.log(period.discharge / np.maximum(trial(period.stage), 1e-300)))
-        wider = wider & (trusted | (off < checks.DEPARTURE * robust_sd(off[wider])))
-    off = np.abs(np.log(period.discharge / np.maximum(law(period.stage), 1e-300)))
-    for row in np.flatnonzero(~kept)[np.argsort(off[~kept])][:SECOND_CHANCES]:
-        wider = kept | (np.arange(len(period)) == row)
-        trial, score = attempt(wider, len(law.b))
-        if score < max(passes, 4):
-            break
-        law, kept = trial, wider
-    return law, np.where(kept, KEPT, np.where(why == KEPT, 2, why))
+    periods = [settled(start, end) for start, end in pairwise(cuts)]
+    # The search knows single power laws only, so it can cut a stable compound channel around its
+    # floods. Join any two or three periods that one curve in segments serves better.
+    at = 0
+    while options.exact and options.max_segments > 1 and at < len(periods) - 1:
+        for end in range(at + 2, min(at + 3, len(periods)) + 1):
+            if set(cuts[at + 1 : end]) & set(costs.forced):
+                continue
+            joined = settled(cuts[at], cuts[end])
+            apart = sum(_price(period, costs) for period in periods[at:end])
+            if joined.passes == ALL_CHECKS and _price(joined, costs) < apart:
+                periods[at:end], cuts[at + 1 : end] = [joined], []
+                at = max(at - 1, 0)
+                break
+        else:
+            at += 1
+    return periods
+
+
+def _with_zero_flows(period: Period, dry: Gaugings) -> Period:
+    during = (dry.day >= period.gaugings.day[0]) & (dry.day <= period.gaugings.day[-1])
+    law = with_zero_flows(period.law, period.gaugings.take(period.kept), dry.stage[during], None)
+    raised = replace(period, law=law)
+    return raised if law is period.law or raised.passes >= period.passes else period
+
+
+def _with_flood(period: Period, flood: Gaugings, max_segments: int) -> PowerLaw:
+    kept = period.gaugings.take(period.kept)
+    both = Gaugings(*map(np.append, astuple(kept), astuple(flood)))
+    is_flood = np.arange(len(both)) >= len(kept)
+    law = with_flood(period.law, both, is_flood, None, max_segments)
+    if replace(period, law=law).passes >= period.passes:
+        return law
+    usual = np.sqrt(np.mean(log_residuals(kept, period.law) ** 2))
+    near = np.abs(log_residuals(flood, period.law)).max() < checks.DEPARTURE * usual
+    return period.law if near or max_segments == 1 else period.law.through(both, is_flood)
 
 
 def fit_periods(everything: Gaugings, options: Options) -> Fit:
+    """A lone flood is not put to the tests: it joins its period's curve afterwards."""
     gaugings = everything.take(everything.flowing)
-    cuts, costs = _partition(gaugings, options)
-    trimmer, edges = costs.trimmer, costs.rows[cuts]
-    laws, why = [], np.zeros(len(gaugings), dtype=int)
-    for start, end in pairwise(edges):
-        rows = slice(start, end)
-        law, why[rows] = _best_curve(
-            gaugings.take(rows),
-            trimmer.reasons(start, end),
-            trimmer.trusted[rows],
-            trimmer.run_limit,
-            options.max_segments,
-        )
-        laws.append(law)
+    flood = _untested(gaugings)
+    dry = everything.take(~everything.flowing)
+    periods = [_with_zero_flows(one, dry) for one in _periods(gaugings.take(~flood), options)]
+    laws = [period.law for period in periods]
+    firsts = np.searchsorted(gaugings.day, [period.gaugings.day[0] for period in periods[1:]])
+    why = np.full(len(gaugings), KEPT)
+    why[~flood] = np.concatenate([period.why for period in periods])
+    if flood.any():
+        # Between two periods it goes to the earlier, unless a known break says otherwise.
+        day = gaugings.day[flood][0]
+        for known in options.breaks[options.breaks <= day]:
+            row = np.searchsorted(gaugings.day, known)
+            firsts[(firsts > row) & (np.cumsum(~flood)[firsts - 1] == (~flood[:row]).sum())] = row
+        number = int(np.searchsorted(gaugings.day[firsts], day, side="right"))
+        laws[number] = _with_flood(periods[number], gaugings.take(flood), options.max_segments)
     reasons = np.full(len(everything), "", dtype=object)
     reasons[everything.flowing] = REASONS[why]
-    curve = stepped(gaugings, why == KEPT, laws, firsts=edges[1:-1], breaks=options.breaks)
-    return Fit(curve, reasons)
+    return Fit(stepped(gaugings, why == KEPT, laws, firsts=firsts, breaks=options.breaks), reasons)
+
+
+def _untested(gaugings: Gaugings) -> Mask:
+    flood = lone_floods(gaugings)
+    return flood & ((~flood).sum() >= LEAST_GAUGINGS)
 
 
 def checks_by_period(everything: Gaugings, curve: Stepped, kept: Mask, most: int) -> pd.DataFrame:
     gaugings, kept = everything.take(everything.flowing), kept[everything.flowing]
-    trusted, limit = lone_floods(gaugings), checks.run_limit(len(gaugings))
-    tables = []
+    tested = ~_untested(gaugings)
+    limit, tables = checks.run_limit(int(tested.sum())), []
     for number, law in enumerate(curve.laws):
         rows = kept & (curve.period(gaugings.day) == number)
-        found = period_checks(gaugings.take(rows), law, trusted[rows], limit)
+        found = period_checks(gaugings.take(rows & tested), law, limit)
         found.append(("gaugings kept", rows.sum(), LEAST_GAUGINGS, rows.sum() >= LEAST_GAUGINGS))
         tables.append(checks.checks_table(found).assign(period=number + 1))
-    tables.append(
-        checks.checks_table([("periods", len(curve.laws), most, len(curve.laws) <= most)])
-    )
+    periods = len(curve.laws)
+    tables.append(checks.checks_table([("periods", periods, most, periods <= most)]))
     return pd.concat(tables, ignore_index=True).astype({"period": "Int64"})

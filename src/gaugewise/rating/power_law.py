@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import least_squares
 
-from gaugewise.arrays import Floats
+from gaugewise.arrays import Floats, Mask
+from gaugewise.rating.gaugings import Gaugings
 from gaugewise.storable import storable
 
 EXPONENTS = (0.5, 6.0)  # wider than any weir or channel; beyond them extrapolation runs wild
 DEPTHS = (1e-3, 10.0)  # h − h0 at the foot of a segment, as a share of the range of stage
 LEAST_IN_SEGMENT = 5
+USUAL_EXPONENT, EXPONENT_DOUBT = 1.8, 0.6  # channels give about 5/3, weirs 3/2 to 5/2
+AGREES = 2.5  # standard errors
 
 
 @storable("rating-power-law")
@@ -30,6 +33,21 @@ class PowerLaw:
         segment = np.searchsorted(self.joins, stage)
         return self.b[segment] * np.maximum(stage - self.h0[segment], 0) ** self.c[segment]
 
+    def through(self, gaugings: Gaugings, flood: Mask) -> "PowerLaw":
+        """With a segment from the highest of the other gaugings up to a lone flood."""
+        join = gaugings.stage[~flood].max()
+        stage, discharge = gaugings.stage[flood], gaugings.discharge[flood]
+        if join >= stage.min():
+            return self
+        h0, foot = self.h0[-1], float(self(join))
+        c = np.log(discharge / foot).mean() / np.log((stage - h0) / (join - h0)).mean()
+        c = np.clip(c, EXPONENTS[0], 2 * EXPONENTS[1])
+        at_join, top = foot / (join - h0) ** c, stage.max()
+        # So steep a rise is not known to go on: above the flood, go back toward the old exponent.
+        after = np.clip(c, self.c[-1] - 0.3, self.c[-1] + 0.3)
+        added = ([join, top], [at_join, at_join * (top - h0) ** (c - after)], [h0, h0], [c, after])
+        return PowerLaw(*map(np.append, (self.joins, self.b, self.h0, self.c), added))
+
     def table(self) -> pd.DataFrame:
         """A row a segment, which holds from `from_stage` up to the next row's."""
         starts = np.append(self.h0[0], self.joins)
@@ -46,6 +64,8 @@ class _Problem:
     def __init__(self, stage: Floats, log_flow: Floats, weight: Floats) -> None:
         self.lowest, self.span = stage.min(), np.ptp(stage)
         self.x, self.y, self.root = (stage - self.lowest) / self.span, log_flow, np.sqrt(weight)
+        self.deepest = DEPTHS[1]  # the bound on h − h0 at the lowest stage
+        self.prior = 0.0  # how hard the exponents are drawn to their usual value
 
     @staticmethod
     def _unpack(p: Floats) -> tuple[Floats, Floats, Floats]:
@@ -61,7 +81,8 @@ class _Problem:
 
     def residuals(self, p: Floats) -> Floats:
         exponent, depth, feet = self._unpack(p)
-        return (p[0] + np.log1p(self._climb(feet) / depth) @ exponent - self.y) * self.root
+        misses = p[0] + np.log1p(self._climb(feet) / depth) @ exponent - self.y
+        return np.append(misses * self.root, self.prior * (exponent - USUAL_EXPONENT))
 
     def jacobian(self, p: Floats) -> Floats:
         exponent, depth, feet = self._unpack(p)
@@ -69,7 +90,8 @@ class _Problem:
         slope = exponent / (depth + climb)
         joins = (slope[:, :-1] - slope[:, 1:]) * (self.x[:, None] > feet[1:])
         columns = [np.ones(len(self.x)), np.log1p(climb / depth), -slope * climb, joins]
-        return np.column_stack(columns) * self.root[:, None]
+        prior = self.prior * np.eye(len(exponent), len(p), 1)
+        return np.vstack([np.column_stack(columns) * self.root[:, None], prior])
 
     def solve(self, start: Floats, low_joins: Floats, high_joins: Floats) -> tuple[Floats, float]:
         count = len(start) // 3
@@ -79,6 +101,7 @@ class _Problem:
                 (-np.inf, np.inf), EXPONENTS, DEPTHS, (low_joins, high_joins), strict=True
             )
         )
+        high[count + 1] = np.log(self.deepest)
         found = least_squares(
             self.residuals,
             start.clip(low, high),
@@ -140,15 +163,56 @@ def fit_power_law(
     weight: Floats | None = None,
     max_segments: int = 1,
     good_enough: float = 0.002,
+    prior: bool = True,
+    dry: float = -np.inf,
 ) -> PowerLaw:
-    """Segments are added while BIC gains clearly and the error in ln Q is over `good_enough`."""
+    """Segments are added while BIC gains clearly and the error in ln Q is over `good_enough`.
+
+    The `prior` on exponents matters only where few or like gaugings leave them open. `dry` is a
+    stage at which there was no flow, so that h0 is no lower.
+    """
     size = len(stage)
     weight = np.ones(size) if weight is None else weight / weight.mean()
     problem, none = _Problem(stage, np.log(discharge), weight), np.empty(0)
+    problem.deepest = np.clip((stage.min() - dry) / problem.span, 2 * DEPTHS[0], DEPTHS[1])
     p, squares = problem.solve(problem.guess(none, np.geomspace(0.003, 3, 7))[0], none, none)
+    if prior:
+        problem.prior = np.sqrt(squares / max(size - 3, 1)) / EXPONENT_DOUBT
+        p, squares = problem.solve(p, none, none)
     while len(p) < 3 * max_segments and squares > size * good_enough**2:
         further = problem.with_another_segment(p)
         if further is None or size * np.log(squares / (further[1] + 1e-300)) < 3 * np.log(size) + 4:
             break
         p, squares = further
+        problem.prior = prior * np.sqrt(squares / (size - len(p))) / EXPONENT_DOUBT
     return problem.law(p)
+
+
+def with_zero_flows(law: PowerLaw, kept: Gaugings, dry: Floats, weight: Floats | None) -> PowerLaw:
+    """Raise h0 to the highest of the `dry` stages, if the gaugings with flow can bear it.
+
+    They cannot where the water was frozen or standing, or the bed has moved since.
+    """
+    dry = dry[(dry > law.h0[0]) & (dry < kept.stage.min())]
+    if len(dry) == 0:
+        return law
+    stage, discharge = kept.stage, kept.discharge
+    raised = fit_power_law(stage, discharge, weight=weight, max_segments=len(law.b), dry=dry.max())
+    before, after = ((np.log(one(stage) / discharge) ** 2).sum() for one in (law, raised))
+    return raised if after < before * np.exp(AGREES**2 / len(kept)) else law
+
+
+def with_flood(
+    law: PowerLaw, gaugings: Gaugings, flood: Mask, weight: Floats | None, max_segments: int
+) -> PowerLaw:
+    """Bring a lone flood into a curve that was fitted to the other gaugings.
+
+    A flood that the curve cannot reach without bending away from the rest gets its own segment.
+    """
+    stage, discharge = gaugings.stage, gaugings.discharge
+    joint = fit_power_law(stage, discharge, weight=weight, max_segments=len(law.b))
+    rest = (np.log(law(stage[~flood]) / discharge[~flood]) ** 2).sum()
+    whole = (np.log(joint(stage) / discharge) ** 2).sum()
+    variance = max(rest / max((~flood).sum() - law.parameters, 1), 0.01**2)
+    agrees = whole - rest < AGREES**2 * variance * flood.sum()
+    return joint if agrees or max_segments == 1 else law.through(gaugings, flood)

@@ -22,7 +22,7 @@ def ahead_fold(gaugings: Gaugings) -> Mask:
 
 
 def typical_log_error(errors: Floats) -> Floats:
-    """ln √(mean absolute × root mean square), along the last axis: usual and bad misses both count."""
+    """ln √(mean absolute × root mean square) by the last axis: usual and bad misses both count."""
     return np.log(np.abs(errors).mean(axis=-1) * np.sqrt((errors**2).mean(axis=-1)) + 1e-12) / 2
 
 

@@ -60,7 +60,7 @@ def _time_weighted(
     spanned = np.concatenate([[False], np.diff(when) <= bridge + 1e-9, [False]])
     length = np.diff(knots) * spanned[np.searchsorted(when, knots[:-1], side="right")]
     day = (np.floor(knots[:-1]) - midnights[0]).astype(int)
-    covered = np.bincount(day, length, days)
+    covered = np.bincount(day, length, days).astype(float)
     totals = []
     for column in values.T:
         level = np.interp(knots, when, column)

@@ -34,7 +34,8 @@ class RatingResult(Result):
 
     def headline(self) -> str:
         method, periods = self.model.method, len(self.periods)
-        found = f"The {count(len(self.intake.gaugings), 'gauging')} are rated by {METHODS[method].title}"
+        rated = count(len(self.intake.gaugings), "gauging")
+        found = f"The {rated} are rated by {METHODS[method].title}"
         if "periods" in self.fits:
             found += (
                 "; they show no abrupt shift"

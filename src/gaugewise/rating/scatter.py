@@ -36,7 +36,7 @@ class Scatter:
         highest: Floats | float,
         level: float,
     ) -> Band:
-        """`discharge` gives each row's curve at a stage; it was gauged from `lowest` to `highest`."""
+        """`discharge` is each row's curve, which was gauged from `lowest` to `highest`."""
         factor = stats.t.ppf((1 + level) / 2, self.degrees)
         estimate = discharge(stage)
         at_top = discharge(np.minimum(stage, highest))
@@ -59,13 +59,13 @@ def measure_scatter(
     inflation = (size + min(parameters, size)) / degrees
     bands = np.array_split(np.argsort(gaugings.stage), np.clip(size // GAUGINGS_A_BAND, 1, 4))
     errors = np.sqrt([inflation * np.mean(residual[rows] ** 2) for rows in bands])
-    shifted = 0.0 if shifts is None else np.sum(np.minimum(shifts**2, 1))
+    shifted = 0.0 if shifts is None else float(np.minimum(shifts**2, 1).sum())
     return Scatter(
         stages=np.array([np.median(gaugings.stage[rows]) for rows in bands]),
         errors=np.maximum(errors, 1e-3),
         degrees=float(degrees),
         visits=np.unique(gaugings.day),
         daily_change=float(
-            LEAST_CHANGE**2 / DAYS_PER_YEAR + shifted / max(np.ptp(gaugings.day), 1)
+            LEAST_CHANGE**2 / DAYS_PER_YEAR + shifted / max(float(np.ptp(gaugings.day)), 1)
         ),
     )

@@ -1,5 +1,6 @@
 """Scoring methods on visits left out, and choosing between them without flattering the choice."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -12,9 +13,16 @@ from gaugewise.progress import Progress
 from gaugewise.rating.curve import Options
 from gaugewise.rating.gaugings import Gaugings
 from gaugewise.rating.methods import fit_method
-from gaugewise.rating.protocols import ahead_fold, between_folds, log_errors, typical_log_error
+from gaugewise.rating.protocols import (
+    FOLDS,
+    ahead_fold,
+    between_folds,
+    log_errors,
+    typical_log_error,
+)
 
 LEVEL = 0.95
+ENOUGH_VISITS = 400  # to score on: a long record needs only some of its folds
 # Added to the log of each method's error. One curve wins a tie, being simplest. Periods must win
 # clearly: the last of them may rest on six low gaugings, which filling in does not put to the test.
 HANDICAP = {"static": -0.01, "drift": 0.0, "periods": 0.05}
@@ -41,7 +49,8 @@ class Trials:
         self.gaugings, self._options = gaugings, options
         self._workers, self._progress = workers, progress
         self._made: dict[tuple[str, bytes], Floats] = {}
-        self.folds = {"between": between_folds(gaugings), "ahead": [ahead_fold(gaugings)]}
+        enough = max(2, math.ceil(ENOUGH_VISITS * FOLDS / (gaugings.visit[-1] + 1)))
+        self.folds = {"between": between_folds(gaugings)[:enough], "ahead": [ahead_fold(gaugings)]}
 
     def prepare(self, methods: Sequence[str], left_outs: Iterable[Mask], label: str) -> None:
         tasks = {
@@ -71,13 +80,14 @@ class Trials:
         """The best at filling in, with the `unseen` gaugings neither fitted nor scored."""
         unseen = np.zeros(len(self.gaugings), dtype=bool) if unseen is None else unseen
         folds, seen = self._inner_folds(unseen), self.gaugings.take(~unseen)
-        if len(methods) == 1 or not seen.can_be_rated:
+        if len(methods) == 1 or not folds or not seen.can_be_rated:
             return methods[0]
         self.prepare(methods, [fold | unseen for fold in folds], "Choosing a method")
-        losses = {}
+        losses, scored = {}, np.any(folds, axis=0)
         for method in methods:
-            estimate = self._pooled([method] * len(folds), folds, unseen)[0, ~unseen]
-            errors = log_errors(observed=seen.discharge, predicted=estimate, trained_on=seen)
+            estimate = self._pooled([method] * len(folds), folds, unseen)[0, scored]
+            observed = self.gaugings.discharge[scored]
+            errors = log_errors(observed=observed, predicted=estimate, trained_on=seen)
             losses[method] = np.nan_to_num(typical_log_error(errors) + HANDICAP[method], nan=np.inf)
         return min(methods, key=losses.__getitem__)
 

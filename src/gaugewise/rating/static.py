@@ -6,7 +6,7 @@ from scipy.stats import siegelslopes
 from gaugewise.arrays import Floats, Mask
 from gaugewise.rating.curve import Fit, Options, departure_reasons
 from gaugewise.rating.gaugings import Gaugings, lone_floods, robust_sd
-from gaugewise.rating.power_law import fit_power_law
+from gaugewise.rating.power_law import PowerLaw, fit_power_law, with_flood, with_zero_flows
 from gaugewise.rating.stepped import stepped
 
 OUTLYING = 4.5  # robust standard errors
@@ -33,27 +33,39 @@ def _far_off(gaugings: Gaugings) -> Mask:
     return np.abs(off) > max(6 * robust_sd(off), 0.1 * robust_sd(stage - np.median(stage)))
 
 
-def fit_static(everything: Gaugings, options: Options) -> Fit:
-    gaugings = everything.take(everything.flowing)
+def _resistant_fit(gaugings: Gaugings, max_segments: int) -> tuple[PowerLaw, Mask, Floats]:
+    """The curve, the gaugings kept and their weights."""
     stage, discharge, stated = gaugings.stage, gaugings.discharge, gaugings.relative_error()
-    trusted = lone_floods(gaugings)
-    kept, weight = ~_far_off(gaugings) | trusted, np.ones(len(stage))
-    if len(np.unique(stage[kept])) < 3:
+    kept, weight = ~_far_off(gaugings), np.ones(len(stage))
+    if not gaugings.take(kept).can_be_rated:
         kept[:] = True
     for attempt in range(ROUNDS + 1):
         law = fit_power_law(
-            stage[kept], discharge[kept], weight=weight[kept], max_segments=options.max_segments
+            stage[kept], discharge[kept], weight=weight[kept], max_segments=max_segments
         )
         residual = np.log(discharge / np.maximum(law(stage), discharge.min() / 1000))
+        new_kept = ~_outlying(residual, stage, stated)
+        settled = (new_kept == kept).all() and (attempt > 0 or np.ptp(stated) == 0)
+        if settled or attempt == ROUNDS or not gaugings.take(new_kept).can_be_rated:
+            break
         # What the stated uncertainties leave unexplained is the curve's own error.
         own = max(np.mean(residual[kept] ** 2 - stated[kept] ** 2), LEAST_ERROR**2 / 4)
-        new_weight = 1 / (own + stated**2)
-        new_kept = ~_outlying(residual, stage, stated) | trusted
-        settled = (new_kept == kept).all() and (attempt > 0 or np.ptp(stated) == 0)
-        if settled or attempt == ROUNDS or len(np.unique(stage[new_kept])) < 3:
-            break
-        kept, weight = new_kept, new_weight
+        kept, weight = new_kept, 1 / (own + stated**2)
+    return law, kept, weight
+
+
+def fit_static(everything: Gaugings, options: Options) -> Fit:
+    gaugings = everything.take(everything.flowing)
+    flood = lone_floods(gaugings)
+    kept, weight = flood.copy(), np.zeros(len(flood))
+    law, kept[~flood], weight[~flood] = _resistant_fit(gaugings.take(~flood), options.max_segments)
+    dry, rest = everything.stage[~everything.flowing], kept & ~flood
+    law = with_zero_flows(law, gaugings.take(rest), dry, weight[rest])
+    if flood.any():
+        weight[flood] = np.median(weight[~flood])
+        law = with_flood(law, gaugings.take(kept), flood[kept], weight[kept], options.max_segments)
     reasons = np.full(len(everything), "", dtype=object)
-    reasons[everything.flowing] = departure_reasons(~kept, below=residual < 0)
+    below = gaugings.discharge < law(gaugings.stage)
+    reasons[everything.flowing] = departure_reasons(~kept, below=below)
     curve = stepped(gaugings, kept, [law], firsts=np.empty(0, dtype=int), breaks=np.empty(0))
     return Fit(curve, reasons)

@@ -3,7 +3,8 @@
     ln Q = power law + bend(h) + scale(t) + shift(t) / depth + season + local(h, t)
 
 This regression cannot follow a large shift as the bed model does. But it never strays far from
-flows that were really gauged at a stage, so it holds the bed model back where stage is a poor guide.
+flows that were really gauged at a stage, so it holds the bed model back where stage
+is a poor guide.
 """
 
 from dataclasses import dataclass

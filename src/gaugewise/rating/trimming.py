@@ -8,7 +8,7 @@ from numba import njit
 from gaugewise.arrays import Floats, Ints
 from gaugewise.rating import checks
 from gaugewise.rating.checks import DEPARTURE, LEAST_DEVIATION, LEAST_GAUGINGS, MARGINAL
-from gaugewise.rating.gaugings import Gaugings, lone_floods
+from gaugewise.rating.gaugings import Gaugings
 from gaugewise.rating.power_law import DEPTHS, EXPONENTS
 
 KEPT, BY_MARGIN, BY_DEPARTURE, BY_SCATTER, BY_RUN = range(5)
@@ -25,11 +25,8 @@ class Trimmer:
         if lenient:
             least, most = least - np.inf, most + np.inf
         self.run_limit = checks.run_limit(len(gaugings))
-        self.trusted = lone_floods(gaugings)
         self._bounds = np.array([least, most])
-        self._data = np.column_stack(
-            [gaugings.stage, np.log(gaugings.discharge), gaugings.day, self.trusted]
-        )
+        self._data = np.column_stack([gaugings.stage, np.log(gaugings.discharge), gaugings.day])
         self._work = np.zeros((2, len(gaugings)))
         self._why = np.zeros(len(gaugings), dtype=np.int64)
 
@@ -93,7 +90,7 @@ def _best_zero(data, why, x, out):  # type: ignore[no-untyped-def]
 
 @njit(cache=True)
 def _marginal(data, why):  # type: ignore[no-untyped-def]
-    """Set aside a stage or discharge far from the rest, unless the other went with it as in a flood."""
+    """Set aside a stage or discharge far from the rest, unless the other went with it."""
     n = len(data)
     mean_h = mean_q = var_h = var_q = 0.0
     for i in range(n):
@@ -106,7 +103,7 @@ def _marginal(data, why):  # type: ignore[no-untyped-def]
         h = (data[i, 0] - mean_h) / math.sqrt(var_h + 1e-300)
         q = (data[i, 1] - mean_q) / math.sqrt(var_q + 1e-300)
         far = max(abs(h), abs(q))
-        why[i] = BY_MARGIN if far > MARGINAL and h * q < far / 2 and not data[i, 3] else KEPT
+        why[i] = BY_MARGIN if far > MARGINAL and h * q < far / 2 else KEPT
 
 
 @njit(cache=True)
@@ -121,9 +118,7 @@ def _longest_run(data, why, residual):  # type: ignore[no-untyped-def]
             if run == 0 or (total > 0) != side:
                 run, side, candidate = 0, total > 0, row
             run += 1
-            if data[candidate, 3] or (
-                abs(residual[row]) > abs(residual[candidate]) and not data[row, 3]
-            ):
+            if abs(residual[row]) > abs(residual[candidate]):
                 candidate = row
             if run >= longest:
                 longest, worst = run, candidate
@@ -136,6 +131,7 @@ def _trim(data, bounds, run_limit, why, work):  # type: ignore[no-untyped-def]
     size, leverage, residual = len(data), work[0], work[1]
     _marginal(data, why)
     zero, fresh, forced = _best_zero(data, why, leverage, residual), True, 0
+    fresh_squares = math.inf
     while True:
         squares = _line(data, why, zero, leverage, residual)
         n = worst = 0
@@ -144,10 +140,9 @@ def _trim(data, bounds, run_limit, why, work):  # type: ignore[no-untyped-def]
             if why[i] == KEPT:
                 n, total, power = n + 1, total + data[i, 1], power + data[i, 1] ** 2
                 gain = residual[i] ** 2 / max(1 - leverage[i], 1e-3)
-                if not data[i, 3]:
-                    largest = max(largest, abs(residual[i]))
-                    if gain > influence:
-                        worst, influence = i, gain
+                largest = max(largest, abs(residual[i]))
+                if gain > influence:
+                    worst, influence = i, gain
         deviation = math.sqrt(squares / max(n - 3, 1))
         determination = 1 - squares / max(power - total * total / n, 1e-12)
         run, reason = 0, KEPT
@@ -160,8 +155,10 @@ def _trim(data, bounds, run_limit, why, work):  # type: ignore[no-untyped-def]
                 reason = BY_SCATTER
             elif run >= run_limit:
                 reason, worst = BY_RUN, in_run
-        # A clear departure is set aside at once; anything finer waits for a fresh stage of zero flow.
-        if not fresh and (size < 30 or reason != BY_DEPARTURE):
+        if fresh:
+            fresh_squares = squares
+        elif size < 30 or reason != BY_DEPARTURE or squares < 0.7 * fresh_squares:
+            # The stage of zero flow is dear to find, so a slight departure makes do with the old.
             zero, fresh = _best_zero(data, why, leverage, residual), True
             continue
         if reason == KEPT:
@@ -172,7 +169,7 @@ def _trim(data, bounds, run_limit, why, work):  # type: ignore[no-untyped-def]
             return 0.0, float(size - n), squares
         why[worst], fresh = reason, False
         if size > 100 and reason == BY_DEPARTURE:
+            limit = max(DEPARTURE * deviation, 0.7 * largest)
             for i in range(size):
-                if why[i] == KEPT and not data[i, 3]:
-                    if abs(residual[i]) >= max(DEPARTURE * deviation, 0.7 * largest):
-                        why[i] = reason
+                if why[i] == KEPT and abs(residual[i]) >= limit:
+                    why[i] = reason

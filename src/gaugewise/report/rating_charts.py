@@ -9,8 +9,8 @@ from gaugewise.arrays import Floats
 from gaugewise.rating import RatingResult
 from gaugewise.rating.gaugings import DAYS_PER_YEAR, robust_sd
 from gaugewise.rating.intake import clock_times, dates
+from gaugewise.rating.outputs import split_of
 from gaugewise.rating.protocols import log_errors
-from gaugewise.rating.stepped import Stepped
 from gaugewise.report.charts import (
     BLUE,
     GREEN,
@@ -29,7 +29,7 @@ TIME_COLOURS = "Viridis"
 METHOD_COLOURS = {"static": GREY, "periods": ORANGE, "drift": BLUE, "mlp": GREEN}
 CURVES_DRAWN, DAYS_DRAWN = 6, 700
 CROSS = {"symbol": "x-thin", "size": 8, "line": {"width": 1.5, "color": RED}}
-LOG_AXIS = {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
+LOG_AXIS = {"type": "log", "dtick": "D2", "minorloglabels": "complete", "tickformat": "~g"}
 
 
 def _measured(result: RatingResult) -> tuple[Floats, Floats]:
@@ -69,7 +69,7 @@ def curves(result: RatingResult, *, log: bool) -> go.Figure:
         years = 1970 + kept.day / DAYS_PER_YEAR
         bar = {
             "thickness": 12,
-            "tickformat": "d" if np.ptp(years) > 5 else ".2f",
+            "tickformat": ".6~g",
             "outlinewidth": 0,
         }
         marker |= {"color": years, "colorscale": TIME_COLOURS, "colorbar": bar}
@@ -128,8 +128,7 @@ def _frame(values: Floats, log: bool) -> dict[str, object]:
 
 
 def _part_periods(figure: go.Figure, result: RatingResult) -> go.Figure:
-    curve = result.fits.get("periods", result.fits["static"]).curve
-    starts = dates(curve.starts).astype(str) if isinstance(curve, Stepped) else []
+    starts = dates(split_of(result.fits)[0].starts).astype(str)
     line = {"color": GREY, "dash": "dot", "width": 1}
     shapes = [
         {"type": "line", "x0": day, "x1": day, "y0": 0, "y1": 1, "yref": "paper", "line": line}
