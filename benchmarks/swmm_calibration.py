@@ -3,7 +3,7 @@
 The hydrograph at the outfall is planted: simulated, every 15 minutes, at random parameters.
 Both searches have the same ranges and scales. Differential evolution has SciPy's defaults, is
 given the model's own values as one member, and is stopped at the very run that reaches the target.
-Ours is charged for every run, including those after the search that judge the parameters.
+"Runs in all" adds our runs after the search, which judge how well each parameter is pinned down.
 
     python benchmarks/swmm_calibration.py [CASES]
 """
@@ -90,12 +90,14 @@ def compare_on(case):
 
 
 def main():
-    cases = int(sys.argv[1]) if sys.argv[1:] else 6
+    cases = int(sys.argv[1]) if sys.argv[1:] else 10
     table = pd.DataFrame([compare_on(case) for case in range(cases)])
     print(table.round(4).to_string())
     for column in ("runs to target", "runs in all"):
         ratio = geometric_mean(table["evolution"] / table[column])
-        print(f"evolution / {column}: {ratio:.1f} (geometric mean; the target is 5)")
+        summed = table["evolution"].sum() / table[column].sum()
+        print(f"evolution / {column}: {summed:.1f} summed, {ratio:.1f} as a geometric mean")
+    print("The target is 5.")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 import contextlib
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -70,6 +71,16 @@ def test_outputs_agree_with_the_engines_own_report(estate, reference):
     assert found["outfall_peak"] == pytest.approx(theirs.numbers("System")[2], abs=0.0005)
     assert found["flooding_volume"] == pytest.approx(1000 * theirs.numbers("Flooding L")[1], abs=1)
     assert found["flooding_volume"] > 50
+
+
+def test_a_model_without_links_has_network_outputs(estate):
+    model = estate(("School  Upper", "School  Brook"))
+    model.write_text(re.sub(r"^P\d .*", "", model.read_text(), flags=re.MULTILINE))
+    outputs = ["runoff_peak", "outfall_peak", "flooding_volume"]
+    result = gw.swmm.sweep(model, vary={"width": "x1"}, subcatchments="Houses", outputs=outputs)
+    found = result.runs.iloc[0]
+    assert found["outfall_peak"] == pytest.approx(found["runoff_peak"], rel=1e-3)
+    assert found["flooding_volume"] == 0
 
 
 @pytest.mark.parametrize(
@@ -190,6 +201,7 @@ def test_without_the_engine_one_line_says_how_to_get_it(estate, monkeypatch):
         ({"width": [5, 0, 7]}, "row 2: width must be above 0"),
         ({"width": [5, 6, None]}, "row 3: width has no value"),
         ({"width": [5], "slop": [1]}, "Name it 'slope'"),
+        ({"Width (ft)": [5], "N Imperv": [0.1]}, "Name it 'width'"),
         ({"flow": [5]}, "no column names a parameter"),
     ],
 )

@@ -108,6 +108,27 @@ def sweep(read: Read, points: Path | None, **options: Any) -> None:
 
 
 @subcommand
+@points_option
+@samples_option("Engine runs, a fifth of them kept for the score; by default 2000.")
+@grid_option
+@output_option
+@target_option("Add runs until the surrogate is this good; --samples is then the budget.")
+@click.option("--models", metavar="NAME,...", help="As for compare; by default elasticnet,mlp.")
+@click.option(
+    "--effort",
+    type=click.Choice(["quick", "standard", "thorough"], case_sensitive=False),
+    default="standard",
+    help="How widely to search each family's settings.",
+)
+@click.option("--preset", type=click.Choice(["swmm"]), help="Use the published models as they are.")
+@reading_options
+def surrogate(read: Read, points: Path | None, outputs: tuple[str, ...], **options: Any) -> None:
+    """Fit a fast stand-in for the engine, and score it on fresh runs."""
+    table = None if points is None else read(points)
+    _run(swmm.surrogate, points=table, output=",".join(outputs), **options)
+
+
+@subcommand
 @samples_option("Base samples, by default 512; each costs 2 runs plus 1 for each parameter.")
 @output_option
 def sensitivity(**options: Any) -> None:

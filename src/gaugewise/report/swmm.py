@@ -7,10 +7,12 @@ from plotly.subplots import make_subplots
 
 from gaugewise.report import charts
 from gaugewise.report.page import Block, Chart, Page, Section, Table, build_page
+from gaugewise.report.swmm_surrogate import surrogate_sections
 from gaugewise.swmm.calibration import CALIBRATED_FILE, Calibration
 from gaugewise.swmm.parameters import OUTPUTS
 from gaugewise.swmm.ranges import Range
 from gaugewise.swmm.sensitivities import Sensitivity
+from gaugewise.swmm.surrogates import Surrogate
 from gaugewise.swmm.sweeps import StudyResult, Sweep
 
 PANELS_PER_ROW, MOST_PANELS, POINTS_PER_PANEL = 4, 24, 1000
@@ -22,6 +24,12 @@ def _sweep_page(result: Sweep) -> Page:
     return Page(
         "SWMM sweep", [*sections, Section("Summary", [Table(result.summary())]), *setup(result)]
     )
+
+
+@build_page.register
+def _surrogate_page(result: Surrogate) -> Page:
+    learned = Section("The runs", response_blocks(result, result.model.target))
+    return Page("SWMM surrogate", [*surrogate_sections(result), learned, *setup(result)])
 
 
 @build_page.register

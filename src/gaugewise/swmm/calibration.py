@@ -14,7 +14,7 @@ from gaugewise.parallel import Workers
 from gaugewise.progress import Progress, silent
 from gaugewise.swmm import designs, identifiability
 from gaugewise.swmm.batches import Runs
-from gaugewise.swmm.choices import choose_subcatchments
+from gaugewise.swmm.choices import check_target, choose_subcatchments
 from gaugewise.swmm.editing import find_slots
 from gaugewise.swmm.observed import Observed, read_observed
 from gaugewise.swmm.project import Project, files_read
@@ -22,6 +22,7 @@ from gaugewise.swmm.ranges import Range, Vary, free_ranges, parse_ranges, with_n
 from gaugewise.swmm.search import Search
 from gaugewise.swmm.study import PathLike, Study
 from gaugewise.swmm.sweeps import StudyResult, as_table
+from gaugewise.swmm.wording import efficiency
 from gaugewise.wording import count, figure, listed
 
 CALIBRATED_FILE = "calibrated.inp"
@@ -45,7 +46,7 @@ class Calibration(StudyResult):
         loose = list(self.parameters.index[~self.parameters["pinned"]])
         verdict = f"cannot pin down {listed(loose)}" if loose else "pins down every parameter"
         return (
-            f"NSE at {self.place} went from {before:.3f} to {after:.3f} in "
+            f"NSE at {self.place} went from {efficiency(before)} to {efficiency(after)} in "
             f"{count(len(self.runs), 'engine run')}. The hydrograph {verdict}."
         )
 
@@ -127,11 +128,6 @@ def calibrate(
     )
 
 
-def check_target(target_nse: float | None) -> None:
-    if target_nse is not None and not 0 < target_nse < 1:
-        raise GaugewiseError(f"--target-nse must be above 0 and below 1, not {target_nse:g}.")
-
-
 def _search_budget(samples: int | None, parameters: int) -> int:
     """The runs left once the unchanged model and the final slopes are paid for."""
     fewest = 3 * parameters + 5
@@ -171,8 +167,8 @@ class _Trials:
     def run(self, points: np.ndarray) -> Runs:
         runs = self.study.run(points)
         for point, flows, error in zip(points, runs.values, runs.errors, strict=True):
-            efficiency = scores.nse(observed=self.flows, predicted=flows)
-            self._rows[point.tobytes()] = [*point, efficiency, error]
+            fit = scores.nse(observed=self.flows, predicted=flows)
+            self._rows[point.tobytes()] = [*point, fit, error]
         self.progress("Calibrating", len(self._rows), self.most)
         return runs
 
@@ -245,19 +241,10 @@ def _calibrated_files(study: Study, point: np.ndarray) -> dict[str, bytes]:
     copies: dict[str, bytes] = {}
     for token, scratch in zip(files_read(project.original), files_read(project.inp), strict=True):
         path, data = PureWindowsPath(project.name(token)), project.files.get(scratch.text.decode())
-        if data is None or path.root:
-            continue
-        # Results are .csv, .html, .json and .inp files, and a copy must not take the place of one.
-        plain = len(path.parts) == 1 and path.suffix.lower() not in (
-            ".csv",
-            ".html",
-            ".json",
-            ".inp",
-        )
-        name = path.name if plain else f"calibrated-{scratch.text.decode()}"
-        if not plain:
-            edits[token] = name.encode()
-        copies[name] = data
+        if data is not None and not path.root:
+            # Not under its own name, which a result or a file of the user's might have.
+            name = f"calibrated-{scratch.text.decode()}"
+            edits[token], copies[name] = name.encode(), data
     return {CALIBRATED_FILE: project.original.replaced(edits), **copies}
 
 

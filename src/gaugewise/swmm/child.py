@@ -31,8 +31,7 @@ def simulate(request: dict[str, Any]) -> dict[str, Any]:
         answer["hydrograph"] = hydrograph(request["gauge"], request["seconds"])
     elif request.get("network"):
         answer["outfall_peak"] = outfall_peak()
-        nodes = range(solver.project_get_count(kinds.ObjectType.NODE))
-        answer["flooding_volume"] = sum(solver.node_get_stats(i).volFlooded for i in nodes)
+        answer["flooding_volume"] = flooding_volume()
     else:
         while solver.swmm_step():
             pass
@@ -93,6 +92,14 @@ def outfall_peak() -> float:
         if elapsed >= reported_from
     )
     return max(flows, default=0.0)
+
+
+def flooding_volume() -> float:
+    """Overflow at all nodes. The system's total would leave out water that ponds and returns."""
+    if not solver.project_get_count(kinds.ObjectType.LINK):
+        return solver.system_get_routing_totals().flooding  # asking for a node's would crash
+    nodes = range(solver.project_get_count(kinds.ObjectType.NODE))
+    return sum(solver.node_get_stats(i).volFlooded for i in nodes)
 
 
 def hydrograph(gauge: tuple[str, int], seconds: list[float]) -> list[float]:

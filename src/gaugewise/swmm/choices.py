@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from gaugewise.errors import GaugewiseError
 from gaugewise.swmm.batches import Hydrograph, Totals
 from gaugewise.swmm.packing import needs_routing
@@ -14,7 +16,8 @@ def choose_subcatchments(project: Project, names: str | Sequence[str] | None) ->
     """Indices of the named subcatchments; of all if there are no names, or the word `all`."""
     rows = project.subcatchments
     chosen: set[int] = set()
-    for text in [names] if isinstance(names, str) else names or ["all"]:
+    texts = [] if names is None else np.atleast_1d(names).tolist()
+    for text in map(str, texts or ["all"]):
         if (index := project.find(text, rows)) is not None:
             chosen.add(index)
         elif text.strip().lower() == "all":
@@ -45,6 +48,11 @@ def check_routed(project: Project, wanted: str) -> None:
         or inp.option(b"FLOW_ROUTING", b"") == b"NONE"
     ):
         raise GaugewiseError(f"{project.path} has flow routing off, so it gives no {wanted}.")
+
+
+def check_target(target_nse: float | None) -> None:
+    if target_nse is not None and not 0 < target_nse < 1:
+        raise GaugewiseError(f"--target-nse must be above 0 and below 1, not {target_nse:g}.")
 
 
 def cautions(

@@ -81,9 +81,11 @@ def _flow_column(table: pd.DataFrame, column: str | None) -> str:
     if column is not None:
         return tables.find_column(table, column)
     measured = tables.measured_columns(table)
-    if len(measured) != 1:
-        choice = f"could be {listed(measured[:8])}" if measured else "has no column that varies"
+    source = tables.source_name(table)
+    if not measured:
+        raise GaugewiseError(f"{source} has no column of flows that vary.")
+    if measured[1:]:
         raise GaugewiseError(
-            f"{tables.source_name(table)}: the observed flow {choice}; name it with --column."
+            f"{source}: the flow may be any of {listed(measured[:8])}; name it with --column."
         )
     return measured[0]

@@ -42,7 +42,7 @@ class Project:
         if not any(self.original.rows(b"SUBCATCHMENT", *NODE_SECTIONS)):
             raise GaugewiseError(
                 f"{self.path}: no subcatchments or nodes found. Give a SWMM 5 input file (.inp), "
-                "saved as plain text and not as UTF-16."
+                "not in UTF-16, with Windows or Unix line ends."
             )
         self.files: dict[str, bytes] = {}
         self.hashes = {str(self.path): hashlib.sha256(self.original.data).hexdigest()}

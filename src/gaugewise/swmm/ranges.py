@@ -73,14 +73,17 @@ class Range:
 def named(column: str) -> Range | None:
     """The range a column such as `width` or `S1.slope_factor` stands for, without its values."""
     only, _, name = column.strip().rpartition(".")
-    stem = name.lower().removesuffix(FACTOR)
-    return Range(stem, only, factor=stem != name.lower()) if stem in PARAMETERS else None
+    name = re.sub(r"[ -]", "_", name.lower())
+    stem = name.removesuffix(FACTOR)
+    return Range(stem, only, factor=stem != name) if stem in PARAMETERS else None
 
 
 def resembled(column: str) -> str:
     """The parameter that `column` looks like a slip for, if any."""
     name = column.strip().rpartition(".")[2].lower().removesuffix(FACTOR)
-    return "".join(difflib.get_close_matches(name, PARAMETERS, n=1, cutoff=0.8))
+    close = difflib.get_close_matches(name, PARAMETERS, n=1, cutoff=0.8)
+    within = [known for known in PARAMETERS if known in re.sub(r"\W", "_", name)]  # "Width (ft)"
+    return max(close or within, key=len, default="")
 
 
 def parse_ranges(vary: Vary) -> list[Range]:

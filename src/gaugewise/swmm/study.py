@@ -136,7 +136,7 @@ class Study:
             notes.append(f"Reused {count(self.resumed, 'finished run')} of this same model.")
         if self.failures:
             notes.append(
-                f"{count(len(self.failures), 'run')} failed; runs.csv has the engine's messages. "
+                f"{count(len(self.failures), 'run')} failed (see the error column). "
                 f"The first: {self.failures[0]}"
             )
         return notes
@@ -177,7 +177,7 @@ class Study:
             size = min(max(self._batch_size(method), CHECKED_POINTS), len(points))
             rows = np.linspace(0, len(points) - 1, size).astype(int)
             (quick,) = self.workers.map(run_batch, [self._batch(points[rows], method)])
-            if self._matches_plain_runs(points[rows], quick):
+            if self._matches_plain_runs(points[rows], quick, method):
                 self.method = method
                 self._notes.append(_METHOD_NOTES[method])
                 yield points[rows], quick
@@ -186,14 +186,16 @@ class Study:
         self.method = PLAIN
         return points
 
-    def _matches_plain_runs(self, points: np.ndarray, quick: Runs) -> bool:
-        good = np.flatnonzero(quick.succeeded)
-        if not good.size:
+    def _matches_plain_runs(self, points: np.ndarray, quick: Runs, method: str) -> bool:
+        points, values = points[quick.succeeded], quick.values[quick.succeeded]
+        if not len(points):
             return False
-        ranked = good[quick.values[good, 0].argsort()]  # the lowest, a middling and the highest
+        if method == PACKED and any(quick.errors):  # that pack was spoilt, and run point by point
+            values = np.vstack([runs.values for _, runs in self._map(points, PACKED)])
+        ranked = values[:, 0].argsort()  # the lowest, a middling and the highest
         rows = ranked[np.linspace(0, len(ranked) - 1, CHECKED_POINTS).astype(int)]
         plain = np.vstack([runs.values for _, runs in self._map(points[rows], PLAIN)])
-        return bool(np.allclose(quick.values[rows], plain, rtol=CHECK_TOLERANCE, atol=0))
+        return bool(np.allclose(values[rows], plain, rtol=CHECK_TOLERANCE, atol=0))
 
     def _shortcuts(self) -> Iterator[str]:
         if self.measure.routed:
