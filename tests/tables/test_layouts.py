@@ -215,3 +215,10 @@ def test_a_sheet_is_chosen_by_name_or_number(workbook):
         assert tables.read_table(workbook, sheet=sheet)["flow"].iloc[0] == 3
     with pytest.raises(GaugewiseError, match="the sheets are Sheet, Weir, Mill"):
         tables.read_table(workbook, sheet="Bridge")
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_record_may_open_with_years_of_no_values(read, separator):
+    empty = "".join(f"{day:%Y-%m-%d},\n" for day in pd.date_range("2015-01-01", periods=700))
+    table = read(("date,flow\n" + empty + rows("{d},{q}")).replace(",", separator))
+    assert_array_equal(table["flow"], [np.nan] * 700 + FLOW)

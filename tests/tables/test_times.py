@@ -181,3 +181,17 @@ def test_long_and_short_iso_columns_read_alike(read, rows, zone):
     times = pd.date_range("2020-02-01", periods=rows, freq="h", tz=zone)
     texts = [time.isoformat() for time in times]
     assert written_times(read(dates([*texts, "", texts[0]]))) == [*texts, "", texts[0]]
+
+
+@pytest.mark.parametrize(
+    ("line", "offset"),
+    [
+        ("UTC offset (h): -5", "-05:00"),
+        ("Time zone:,UTC+5.5", "+05:30"),
+        ("Zeitbezug:,MEZ", "+01:00"),
+        ("Time zone: EST/EDT", ""),
+    ],
+)
+def test_zones_in_the_preamble(read, line, offset):
+    table = read(f"{line}\nindex,flow\n2020-01-31 06:30,1.5\n")
+    assert written_times(table) == [f"2020-01-31T06:30:00{offset}"]

@@ -165,3 +165,7 @@ def test_a_table_changed_after_reading_is_checked_again(read):
 @pytest.mark.parametrize("frame", [pd.DataFrame(), pd.DataFrame(VALUES, index=TIMES).iloc[:0]])
 def test_an_empty_frame_stays_empty(frame):
     assert tables.as_table(frame).empty
+
+
+def test_a_trace_of_rain_is_not_a_gap(read):
+    assert_array_equal(read(column(["T", "1.5", "M"], name="rain_mm"))["rain_mm"], [0, 1.5, nan])

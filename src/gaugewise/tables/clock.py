@@ -29,7 +29,8 @@ def own_clock(timed: pd.DataFrame | pd.Index) -> pd.DatetimeIndex:
 def _steps(index: pd.Index) -> NDArray[np.int64]:
     if not isinstance(index, pd.DatetimeIndex):
         return np.empty(0, dtype=np.int64)
-    steps: NDArray[np.int64] = np.diff(np.sort(ticks(index.dropna()), kind="stable"))
+    ordered = np.sort(ticks(index.dropna()), kind="stable")
+    steps = ordered[1:] - ordered[:-1]
     return steps[steps > 0]
 
 

@@ -94,6 +94,11 @@ class Layout:
         )
 
     @property
+    def is_split(self) -> bool:
+        """Empty cells count, since a record may open with years of dates and no values."""
+        return sum(len(row.cells) > 1 for row in self.data) > len(self.data) / 4
+
+    @property
     def is_headed(self) -> bool:
         return any(row.width >= self.shape.width for row in self.headings)
 
@@ -102,8 +107,10 @@ def find_layout(text: bytes, separator: str | None = None) -> Layout:
     lines = _opening_lines(text)
     if declared := re.match(r'(?i)"?sep=(.)', lines[0]):
         separator, lines[0] = separator or declared[1], ""
-    tried = separator or _SEPARATORS + SPACES
-    layouts = {mark: found for mark in tried if (found := _layout(lines, mark))}
+    layouts = {mark: found for mark in separator or _SEPARATORS if (found := _layout(lines, mark))}
+    settled = separator or any(f.is_headed and len(f.shape.typed) > 2 for f in layouts.values())
+    if not settled and (spaced := _layout(lines, SPACES)):
+        layouts[SPACES] = spaced
     if not layouts:
         if sum(bool(line.strip()) and not _NOT_A_ROW.match(line) for line in lines) <= 1:
             raise GaugewiseError("there are no rows of data, only a header.")
@@ -113,7 +120,7 @@ def find_layout(text: bytes, separator: str | None = None) -> Layout:
 
 def _best(layouts: dict[str, Layout]) -> Layout:
     spaced = layouts.get(SPACES)
-    split = [found for found in layouts.values() if found is not spaced and found.shape.width > 1]
+    split = [found for found in layouts.values() if found is not spaced and found.is_split]
     whole = [found for found in layouts.values() if found is not spaced and found not in split]
     best = max(split, key=lambda found: found.digits, default=None)
     single = max(whole, key=lambda found: found.digits, default=None)

@@ -83,8 +83,8 @@ def holds_dates(name: str, column: pd.Series) -> bool:
         return column.dtype.kind == "M"
     texts = [text for text in _sample(column) if re.search(r"\d", text)]
     dates = [text for text in texts if kind_of(text) == Kind.DATE]
-    if is_label(name) and not is_time_name(name) and not _date_part(name) and words(name):
-        return False  # a sample may be numbered 2019-04
+    if is_label(name) and not is_time_name(name) and not _date_part(name):
+        dates = [text for text in dates if len(text) > 8]  # a sample may be numbered 2019-04
     return len(dates) > len(texts) / 2 and not all(text[:4] in ("1899", "1900") for text in dates)
 
 

@@ -22,6 +22,9 @@ _REMARK = re.compile(r"(?i)[a-z]|[<>≤≥]=?|dry|ice|none")
 _ALWAYS_DETECTED = re.compile(
     r"\b(discharge|\w*flow|q|d[ée]bit|caudal|stage|level|height|h|temp\w*|rain\w*|precip\w*|ph)\b"
 )
+_RAIN = re.compile(r"\b(rain(fall)?|precip\w*|prcp)\b")
+_TRACE = re.compile(r"(?i)t|tr|trace")  # too little rain to measure, which is not a gap
+_NIL = Numeral(0.0, 0.0)
 _WORD = Numeral(np.nan, np.nan)
 
 
@@ -129,6 +132,8 @@ def _as_numerals(
 ) -> Numerals | None:
     """The column as numbers, or None if it is text with a few numbers in it."""
     parsed = _without_stray_suffixes(name, parsed)
+    if _RAIN.search(words(name)) and any(parsed):
+        parsed = [_NIL if _TRACE.fullmatch(t) else p for t, p in zip(texts, parsed, strict=True)]
     found = sum(numeral is not None for numeral in parsed)
     others = [text for text, numeral in zip(texts, parsed, strict=True) if text and not numeral]
     unread = [text for text in others if not (means_missing(text) or NON_DETECT.fullmatch(text))]
@@ -219,6 +224,10 @@ def _note_words(column: Numerals, undetected: list[bool], rows: pd.Index, notes:
         notes.append(
             f"{column.name}: {count(int(column.repeats[unread].sum()), 'cell')} with a word in "
             f"place of a number ({examples}) read as missing."
+        )
+    if traces := [at for at, numeral in enumerate(column.parsed) if numeral is _NIL]:
+        notes.append(
+            f"{column.name}: {count(int(column.repeats[traces].sum()), 'trace')} read as 0."
         )
     if suffixes := sorted({numeral.suffix for numeral in column.parsed} - {""}):
         notes.append(f"{column.name}: read the numbers without the {some_of(suffixes)} after them.")

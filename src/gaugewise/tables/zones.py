@@ -18,10 +18,13 @@ _HOURS = {
     9.5: "acst", 10: "aest chst gst", 10.5: "acdt", 11: "aedt", 12: "nzst", 13: "nzdt",
 }  # fmt: skip
 _MINUTES = {name: int(hours * 60) for hours, names in _HOURS.items() for name in names.split()}
-_OFFSET = re.compile(r"(?:utc|gmt)?\s*([+−-])\s*(\d\d?)(?::?(\d\d)(?::00)?|\.0+)?")
+_OFFSET = re.compile(r"(?:utc|gmt)?\s*([+−-])\s*(\d\d?)(?::?(\d\d)(?::00)?|(\.\d+))?")
 _IN_PROSE = re.compile(
-    r"(?i:(?:utc|gmt)\s*[+−-]\s*\d\d?(?::?\d\d)?|[+−-]\d\d:\d\d|(?<![a-z])(?:utc|gmt)(?![a-z]))"
+    r"(?i:(?:utc|gmt)\s*[+−-]\s*\d\d?(?::?\d\d|\.\d+)?|[+−-]\d\d:\d\d|(?<![a-z])(?:utc|gmt)(?![a-z]))"
     r"|\b[A-Z][a-z]+/[A-Z][\w/]+|(?<![A-Za-z])[A-Z]{3,4}(?![A-Za-z])"
+)
+_OFFSET_IN_WORDS = re.compile(  # UTC offset (h): -5
+    r"(?i)(?:(?:utc|gmt)[ _]offset|offset (?:from|to) (?:utc|gmt))[^\d+−-]{0,20}([+−-]?)"
 )
 _ZONE_LINE = re.compile(
     r"(?i)time[ _-]?zone|zeitzone|zeitbezug|fuseau|tijdzone|zona horaria|(utc|gmt)[ _]offset"
@@ -33,7 +36,7 @@ def zone_minutes(text: str) -> int | None:
     """Minutes east of UTC for `EST`, `+01:00` or `GMT-4`."""
     text = text.strip(" ()").lower()
     if parts := _OFFSET.fullmatch(text):
-        minutes = int(parts[2]) * 60 + int(parts[3] or 0)
+        minutes = int(parts[2]) * 60 + int(parts[3] or 0) + round(float(parts[4] or 0) * 60)
         return None if minutes > 14 * 60 else minutes if parts[1] == "+" else -minutes
     return _MINUTES.get(text)
 
@@ -50,6 +53,7 @@ def parse_zone(text: str) -> int | ZoneInfo | None:
 
 def zone_in(text: str) -> str | None:
     """The zone that a column name or a line mentions, unless it mentions several (EST/EDT)."""
+    text = _OFFSET_IN_WORDS.sub(lambda found: f"UTC{found[1] or '+'}", text)
     named = {parse_zone(found): found for found in _IN_PROSE.findall(text)}
     named.pop(None, None)
     return next(iter(named.values())) if len(named) == 1 else None
