@@ -5,6 +5,7 @@ Task functions are defined inside the tests, as workers cannot import this modul
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from gaugewise import compare, fit_sites, parallel
 from gaugewise.errors import GaugewiseError
+from gaugewise.examples import DATA
 from gaugewise.parallel import Workers
 
 PATIENCE = 120
@@ -234,3 +236,15 @@ def test_sites_survive_a_killed_worker_with_the_same_files(cluster, network, tmp
     for site in "abcd":
         files = (tmp_path / out / site / "predictions.csv" for out in ("here", "there"))
         assert len({path.read_bytes() for path in files}) == 1
+
+
+def test_a_swmm_sweep_needs_no_shared_disk(cluster, run, tmp_path, monkeypatch):
+    pytest.importorskip("swmm.toolkit")
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(DATA / "estate.inp", "model.inp")
+    command = ["swmm", "sweep", "model.inp", "--vary", "imperv=x0.7:1.3", "--samples", 16]
+    run(*command, "--out", "here")
+    run(*command, "--out", "there", "--cluster", cluster.address)
+    here, there = (pd.read_csv(tmp_path / out / "runs.csv") for out in ("here", "there"))
+    assert there["runoff_volume"].nunique() == 16
+    assert here.equals(there)
