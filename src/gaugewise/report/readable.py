@@ -54,7 +54,7 @@ def _charts(pipeline: Pipeline, target: str) -> Iterator[Chart]:
             "memberships",
             _memberships(estimator, pipeline),
             "How far each value of an input belongs to each rule, over the range of the training "
-            "rows. A rule's strength is the product of its memberships.",
+            "rows. Where curves overlap the rules act together, and one rule's slopes say little.",
         )
     if isinstance(estimator, LGP):
         kind = pipeline.target.kind
@@ -74,7 +74,8 @@ def _memberships(model: Fuzzy, pipeline: Pipeline) -> go.Figure:
     figure = make_subplots(down, across, vertical_spacing=0.32 / down)
     for place, j in enumerate(shown):
         cell = {"row": place // across + 1, "col": place % across + 1}
-        grid = np.union1d(np.linspace(*model.ranges_[:, j], CURVE_POINTS), model.centres_[:, j])
+        low, high = model.ranges_[:, j]
+        grid = np.union1d(np.linspace(low, high, CURVE_POINTS), model.centres_[:, j])
         values = untransformed(expressions[j], grid)[1]
         for rule, centre in enumerate(model.centres_[:, j]):
             dash = ("solid", "dash", "dot")[rule // len(PALETTE) % 3]
@@ -94,6 +95,7 @@ def _memberships(model: Fuzzy, pipeline: Pipeline) -> go.Figure:
             figure.add_trace(_label(word, model.centres_[words == word, j], grid, values), **cell)
         logged = pipeline.design.inputs[names[j]].kind == "log" and values.min() > 0
         figure.update_xaxes(title_text=text(names[j]), type="log" if logged else "linear", **cell)
+    figure.update_xaxes(tickformat=".6~g")
     figure.update_yaxes(range=[0, 1.2], tickvals=[0, 0.5, 1])
     figure.update_yaxes(title_text="membership", col=1)
     return figure.update_layout(template=TEMPLATE, height=60 + 240 * down)

@@ -106,11 +106,9 @@ class _Text(Notation):
         return parts[0]
 
     def keep(self, node: Expression, piece: Piece) -> Piece:
-        if self._uses[node] < 2 or not node.children():
-            return piece
         if transformed := _TRANSFORMED.fullmatch(piece.text):
             name = self._names.fresh("_".join(transformed.groups()))
-        elif len(piece.text) > SHORT:
+        elif self._uses[node] > 1 and node.children() and len(piece.text) > SHORT:
             name = self._names.fresh("step", numbered=True)
         else:
             return piece
@@ -138,15 +136,16 @@ class _Text(Notation):
 
     def _rules(self, name: str, base: RuleBase) -> list[str]:
         lines = [f"{name} = the mean of {count(len(base.rules), 'rule')}, weighted by strength"]
-        for number, rule in enumerate(base.rules, 1):
+        for number, rule in enumerate(base.rules, start=1):
             clauses = []
             for value, label, centre in zip(base.inputs, rule.labels, rule.centres, strict=True):
                 column, [place] = untransformed(value, np.array([centre]))
                 clauses.append(f"{self.write(column).text} is {label} (near {self.number(place)})")
-            lines += ["", f"Rule {number}: IF {' AND '.join(clauses)}"]
+            lines += ["", f"Rule {number}: IF {clauses[0]}"]
+            lines += [f"{INDENT}AND {clause}" for clause in clauses[1:]]
             lines += [f"{INDENT}THEN {name} = {self.write(rule.output).text}"]
         lines += ["", "A rule's strength is the product of its memberships. The membership of x in"]
-        lines += ["'near c' is exp(-0.5 * ((x - c) / width)^2), with x and c both on these scales:"]
+        lines += ["'near c' is exp(-0.5 * ((x - c) / width)^2), x and c both put on these scales:"]
         for value, width in zip(base.inputs, base.widths, strict=True):
             lines.append(f"{INDENT}{self.write(value).text}: width {self.number(width)}")
         return lines
