@@ -79,7 +79,8 @@ def operon(x, y, seconds, seed, settings):
         _, spent = cpu_seconds(partial(model.fit, *data))
         if spent >= seconds:
             return model, spent
-        evaluations = int(evaluations * 1.15 * seconds / spent)
+        # Its programs grow as it runs, so time rises faster than the count.
+        evaluations = int(evaluations * 1.1 * (seconds / spent) ** 0.6)
 
 
 def accuracy():

@@ -36,7 +36,7 @@ def noisy_rating(seed, rows=300):
 def test_recovers_a_planted_formula(truth, used):
     rng = np.random.default_rng(0)
     x, beyond = rng.uniform(0.5, 5, (300, 4)), rng.uniform(0.5, 7, (300, 4))
-    model = LGP(evaluations=150_000).fit(x, truth(*x.T))
+    model = LGP(evaluations=120_000).fit(x, truth(*x.T))
     expected = truth(*beyond.T)
     np.testing.assert_allclose(model.predict(beyond), expected, atol=2e-3 * expected.std())
     assert sorted(columns(formula_of(model))) == list(used)
@@ -123,7 +123,7 @@ def test_the_seed_decides_the_program():
 
 def test_only_the_chosen_functions_are_used():
     x = np.linspace(1, 6, 100)[:, None]
-    model = LGP(functions="add multiply").fit(x, np.sin(x[:, 0]))
+    model = LGP(functions="add,multiply").fit(x, np.sin(x[:, 0]))
     used = {node.operator for node in walk(formula_of(model)) if isinstance(node, Operation)}
     assert {"*"} <= used <= {"+", "*", "**", "negative"}
 

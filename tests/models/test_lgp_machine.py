@@ -54,7 +54,7 @@ def viable_programs(arena, count):
 
 def interpret(program, terminals):
     """Every instruction in turn, introns too and with no protection; returns the terms."""
-    memory = [terminals[register % 4] for register in range(code.REGISTERS)] + list(terminals)
+    memory = [terminals[register % 2] for register in range(code.REGISTERS)] + list(terminals)
     terms = []
     for line, gene in enumerate(program):
         left, right = (gene["constant"] if i < 0 else memory[i] for i in gene[["left", "right"]])

@@ -24,7 +24,7 @@ CONSTANT_ROWS = 1024  # for fitting constants
 ROWS_PER_TERM = 5
 EVALUATIONS_PER_RUN = 15_000
 EVALUATIONS_PER_POLISH = 20_000  # for each so many, one more finalist is pruned and tuned
-EFFORT = {"quick": 0.25, "standard": 1.0, "thorough": 5.0}
+EFFORT = {"quick": 0.1, "standard": 1.0, "thorough": 5.0}
 
 _LIMITS = {
     "evaluations": (Integral, 1, 10**12),
@@ -52,8 +52,8 @@ class LGP(Family):
     """Evolves formulas of every length, and keeps the one whose accuracy best repays its length.
 
     Args:
-        functions: names, separated by spaces, out of add subtract multiply divide sin cos sqrt
-            log exp.
+        functions: names, separated by commas or spaces, out of add subtract multiply divide sin
+            cos sqrt log exp.
         evaluations: programs to run, shared between the runs. None suits it to the rows.
         runs: independent populations. None gives each about 15,000 evaluations.
         population: programs in each.
@@ -117,7 +117,7 @@ class LGP(Family):
     @classmethod
     def candidates(cls, rows: int, inputs: int, effort: Effort) -> list[Settings]:
         """Only one: each fit already chooses among formulas of every length."""
-        return [{"evaluations": int(EFFORT[effort] * standard_evaluations(rows))}]
+        return [{"evaluations": max(2000, int(EFFORT[effort] * standard_evaluations(rows)))}]
 
     def formula(self, inputs: Sequence[Expression]) -> Expression:
         return as_formula(self.program_, inputs)
@@ -126,7 +126,7 @@ class LGP(Family):
         if self.rows_ <= JUDGING_ROWS:
             return []
         return [
-            f"The evolved formula was chosen on a sample of up to {JUDGING_ROWS:,} rows; "
+            f"lgp chose its formula on a sample of up to {JUDGING_ROWS:,} rows; "
             f"its weights were then fitted to all {self.rows_:,}."
         ]
 
@@ -191,11 +191,10 @@ class LGP(Family):
         )
 
     def _operations(self) -> Ints:
-        names = str(self.functions).split()
+        names = str(self.functions).replace(",", " ").split()
         if not names or not set(names) <= INSTRUCTIONS.keys():
             raise GaugewiseError(
-                f"lgp.functions cannot be {self.functions!r}; "
-                f"give names separated by spaces, out of: {' '.join(INSTRUCTIONS)}."
+                f"lgp.functions cannot be {self.functions!r}; choose from {','.join(INSTRUCTIONS)}."
             )
         return np.array([INSTRUCTIONS[name] for name in names], dtype=np.int64)
 

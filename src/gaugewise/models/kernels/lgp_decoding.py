@@ -133,7 +133,7 @@ def decode(
                 needed |= 1 << gene.right
 
     for register in range(REGISTERS):
-        holders[register] = register % terminals  # registers start out holding inputs
+        holders[register] = register % (terminals // 2)  # they start as the uncentred inputs
     literal = values[CONSTANT]
     end = terminals
     symbols = 1.0  # the intercept

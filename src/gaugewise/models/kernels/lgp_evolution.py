@@ -1,4 +1,4 @@
-"""Steady-state evolution of register programs: the two compiled entry points.
+"""Steady-state evolution of register programs: the two compiled functions that Python calls.
 
 Numba's disk cache watches only this file: when another lgp_ kernel changes, change this one too.
 """

@@ -239,7 +239,8 @@ def _reversal(bank: np.ndarray, sums: np.ndarray, terms: int) -> float:
 @inner
 def _charged(error: float, charge: float) -> float:
     """The charge fades as the fit becomes exact: the true formula may go where it likes."""
-    return math.log(error + EXACT) + charge * error / (error + 10 * EXACT)
+    excess = error - EXACT if error > EXACT else 0.0
+    return math.log(EXACT + excess) + charge * excess / (excess + 10 * EXACT)
 
 
 @inner
