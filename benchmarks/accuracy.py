@@ -110,7 +110,10 @@ def summarise(rows):
     print(table.round(3).to_string())
     for name, part in table.groupby(table.index.str.startswith("other:")):
         ratios = part.filter(like="/").dropna(axis=1, how="all").apply(geometric_mean)
-        print(f"\n{'Other' if name else 'Listed'} problems, geometric means:", ratios.round(3).to_dict())
+        print(
+            f"\n{'Other' if name else 'Listed'} problems, geometric means:",
+            ratios.round(3).to_dict(),
+        )
         print(f"  worst against linear {part['/linear'].max():.2f}")
         for column in ("coverage", "constant's"):
             print(f"  {column}: mean {part[column].mean():.1%}, least {part[column].min():.1%}")

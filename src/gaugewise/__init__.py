@@ -14,6 +14,7 @@ _HOMES = {
     "fit_rating": "rating",
     "find_events": "events",
     "fit_sites": "sites",
+    "explain": "explanation",
     "load_model": "store",
     "save_model": "store",
 }

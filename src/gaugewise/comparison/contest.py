@@ -11,7 +11,7 @@ from gaugewise.comparison.entry import Entry, Failure, enter
 from gaugewise.comparison.lineup import BLEND
 from gaugewise.comparison.rows import Rows
 from gaugewise.comparison.rules import Rules
-from gaugewise.comparison.self_feeding import with_feedback
+from gaugewise.comparison.self_feeding import feedback_for, with_feedback
 from gaugewise.errors import GaugewiseError
 from gaugewise.evaluation.domain import Domain
 from gaugewise.evaluation.intervals import Circumstances, Interval
@@ -85,12 +85,13 @@ def hold_contest(
         else:
             entries.append(answer)
 
-    folds, finalists = rules.tuning_folds(len(rows)), {}
+    folds = rules.tuning_folds(len(rows))
+    finalists: dict[Key, Finalist] = {}
     for number in range(len(rules.input_sets)):
         progress("Fitting intervals", number, len(rules.input_sets))
         own = [entry for entry in entries if entry.input_set == number]
         finalists |= _finalists(own, number, rows, folds, rules)
-    observed = rows.y[np.concatenate([fold.test for fold in folds])]
+    observed = [rows.y[fold.test] for fold in folds]
     return Contest(finalists, failures, _choose(finalists, failures, observed, rules))
 
 
@@ -121,7 +122,7 @@ def _finalists(
                 continue
         stable.append(entry)
     if rules.lineup.blends and any(not entry.recipe.uses_derived_inputs for entry in stable):
-        finalists[BLEND, number] = finalist(BLEND, *mix(stable, observed, rules))
+        finalists[BLEND, number] = finalist(BLEND, *mix(stable, observed))
     return finalists
 
 
@@ -163,9 +164,8 @@ def assemble(
         step_days=rules.step_days,
         clock=rules.clock,
     )
-    if (lags := rules.target_lags(inputs)) and rules.step_days is not None:
-        return with_feedback(model, rows, lags, rules.step_days)
-    return model, False
+    feedback = feedback_for(inputs, rows, rules)
+    return (model, False) if feedback is None else with_feedback(model, feedback, rows)
 
 
 def _span(days: Floats) -> tuple[float, float]:
@@ -173,7 +173,7 @@ def _span(days: Floats) -> tuple[float, float]:
 
 
 def _choose(
-    finalists: dict[Key, Finalist], failures: dict[Key, str], observed: Floats, rules: Rules
+    finalists: dict[Key, Finalist], failures: dict[Key, str], observed: list[Floats], rules: Rules
 ) -> Key:
     eligible = rules.lineup.eligible
     able = {key: f for key, f in finalists.items() if key[0] in eligible and not f.diverges}
@@ -186,7 +186,12 @@ def _choose(
     blends = [key for key in able if key[0] == BLEND]
     if not blends or best[0] == "mean":
         return best
-    # The best of many tuned models owes part of its score to luck, so it must really beat the blend.
+    # The best of many tuned models owes part of its score to luck, so it must beat the blend
+    # on every fold, and by more than chance.
     blend = min(blends, key=lambda key: able[key].error)
-    own, rival = ((able[key].mixture.estimates - observed) ** 2 for key in (best, blend))
-    return best if lead(own, rival, ordered=rules.ordered).real else blend
+    own, rival = (
+        (able[key].mixture.estimates - np.concatenate(observed)) ** 2 for key in (best, blend)
+    )
+    starts = np.cumsum([0, *map(len, observed[:-1])])
+    always = np.all(np.add.reduceat(own, starts) < np.add.reduceat(rival, starts))
+    return best if always and lead(own, rival, ordered=rules.ordered).real else blend

@@ -1,6 +1,7 @@
 """From the user's tables to complete rows, with an account of every row left out."""
 
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ from gaugewise.tables.columns import own_columns
 from gaugewise.wording import count, listed
 
 FEWEST_ROWS = 10
-Moment = str | pd.Timestamp
+Moment: TypeAlias = str | pd.Timestamp
 
 
 @dataclass(frozen=True)
@@ -76,11 +77,14 @@ class _Source:
 
     def censored(self, name: str) -> Mask:
         if not self.in_record(name):
-            return np.isinf(tables.bounds(self.table, name)).any(axis=0)
-        return np.isinf([self.at_rows(end) for end in tables.bounds(self.record, name)]).any(axis=0)
+            low, high = tables.bounds(self.table, name)
+        else:
+            low, high = map(self.at_rows, tables.bounds(self.record, name))
+        return low < high
 
     def columns(self, names: list[str], derived: Derived) -> Columns:
-        step, columns = self.step_days, {}
+        step = self.step_days
+        columns: Columns = {}
         for name in names:
             home = self.record if self.in_record(name) else self.table
             if home is not self.record and split_lag(name)[1]:

@@ -1,15 +1,21 @@
 """Tune and fit one contender on training rows."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from gaugewise.comparison.lineup import Contender
 from gaugewise.comparison.recipe import Recipe
 from gaugewise.comparison.rows import Rows
 from gaugewise.comparison.rules import Rules
+from gaugewise.comparison.self_feeding import diverges, feedback_for
 from gaugewise.errors import GaugewiseError
-from gaugewise.evaluation.tuning import Exam, Tuned, tune
-from gaugewise.fitted.pipeline import Pipeline
+from gaugewise.evaluation.tuning import Tuned, tune
+from gaugewise.fitted.pipeline import Ensemble, Pipeline
+from gaugewise.models.baselines import Persistence
+from gaugewise.models.family import Settings
 from gaugewise.models.trend_kernel import TrendKernel
 
 
@@ -41,31 +47,41 @@ def enter(task: tuple[Contender, Rows, Rules]) -> Entry | Failure:
 
 
 def _tune_and_fit(contender: Contender, rows: Rows, rules: Rules) -> Entry:
+    """The best fit that is stable when self-fed; if none is, the best fit."""
     started = time.process_time()
-    recipe, folds, bounds = contender.recipe, rules.tuning_folds(len(rows)), rules.bounds(rows)
+    bounds, feedback = rules.bounds(rows), feedback_for(contender.recipe.inputs, rows, rules)
+    if contender.recipe.family in (TrendKernel, Persistence):
+        feedback = None  # the blend is judged as a whole, and persistence has no other way to be
+    fits = []
+    for recipe, tuned in _tunings(contender, rows, rules):
+        fits.append((recipe, tuned, recipe.fit(rows)))
+        alone = Ensemble([fits[-1][2]], np.ones(1), *bounds)
+        if feedback is None or not diverges(alone, feedback, rows):
+            del fits[:-1]
+            break
+    return Entry(contender.input_set, *fits[0], time.process_time() - started)
 
-    def exams(recipe: Recipe) -> list[Exam]:
-        return [recipe.exam(rows, fold, rules.tuning_rows(recipe), bounds) for fold in folds]
 
-    def scouted(recipe: Recipe) -> float:
-        return tune(
-            recipe.family, [contender.scout], exams(recipe), criterion=rules.criterion
-        ).error
+def _tunings(contender: Contender, rows: Rows, rules: Rules) -> Iterator[tuple[Recipe, Tuned]]:
+    """The full search on the best transforms; then, as fallbacks, the scout on each of them."""
+    folds, bounds = rules.tuning_folds(len(rows)), rules.bounds(rows)
 
-    if recipe.family is not TrendKernel:  # the blend's members come with their transforms
+    def search(recipe: Recipe, candidates: list[Settings]) -> tuple[Recipe, Tuned]:
+        exams = [recipe.exam(rows, fold, rules.tuning_rows(recipe), bounds) for fold in folds]
+        tuned = tune(recipe.family, candidates, exams, criterion=rules.criterion, race=rules.race)
+        return replace(recipe, settings=tuned.settings), tuned
+
+    variants = [contender.recipe]
+    if contender.recipe.family is not TrendKernel:  # the blend's members come with transforms
         variants = [
-            replace(recipe, input_transform=inputs, target_transform=target)
-            for inputs, target in rules.transforms(recipe, rows)
+            replace(contender.recipe, input_transform=inputs, target_transform=target)
+            for inputs, target in rules.transforms(contender.recipe, rows)
         ]
-        recipe = min(variants, key=scouted) if len(variants) > 1 else variants[0]
-    tuned = tune(
-        recipe.family,
-        contender.candidates,
-        exams(recipe),
-        criterion=rules.criterion,
-        race=rules.race,
-    )
-    recipe = replace(recipe, settings=tuned.settings)
-    return Entry(
-        contender.input_set, recipe, tuned, recipe.fit(rows), time.process_time() - started
-    )
+    scouted = (search(recipe, [contender.scout]) for recipe in variants)
+    if len(variants) == 1:
+        yield search(variants[0], contender.candidates)
+        yield from scouted
+    else:
+        ranked = sorted(scouted, key=lambda found: found[1].error)
+        yield search(ranked[0][0], contender.candidates)
+        yield from ranked

@@ -77,7 +77,11 @@ def named_logs(log: str | Sequence[str], target: str, inputs: list[str]) -> tupl
         return LOG_CHOICES[log.casefold()]
     known = pd.DataFrame(columns=[target, *dict.fromkeys(split_lag(name)[0] for name in inputs)])
     try:
-        names = [name for text in ([log] if isinstance(log, str) else log) for name in _names_in(text, known)]
+        names = [
+            name
+            for text in ([log] if isinstance(log, str) else log)
+            for name in _names_in(text, known)
+        ]
     except GaugewiseError:
         choices = ", ".join([*LOG_CHOICES, *known.columns])
         raise GaugewiseError(f"--log takes {choices}, not '{log}'.") from None

@@ -120,7 +120,7 @@ def compare(
         held_out = scoring.HeldOut(data, rules, trials)
         if contest.winner not in held_out.estimates:
             raise GaugewiseError(f"{contest.winner[0]} failed on some folds; try other --models.")
-        model, caveats = contest.finalists[contest.winner].model, []
+        model, caveats = contest.finalists[contest.winner].model, list[str]()
         if refit:
             model, caveats = refitted(contest, held_out, workers, progress)
     scores = scoring.scores_table(held_out, contest)
@@ -137,7 +137,9 @@ def compare(
         },
         sources=sources,
         notes=[*data.notes, plan.description, *remarks(held_out, contest), *caveats],
-        model=replace(model, held_out=kept),
+        model=replace(
+            model, held_out=kept, status_column=data.events.status if data.events else None
+        ),
         scores=scores,
         predictions=scoring.predictions_table(held_out, contest.winner),
         folds=scoring.folds_table(held_out),

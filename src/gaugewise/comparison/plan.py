@@ -116,7 +116,7 @@ def _holdout(
     share = default_share if asked.test_share is None else asked.test_share
     if not 0 < share < 1:
         raise GaugewiseError(f"--test-share must lie between 0 and 1, such as 0.25, not {share:g}.")
-    cut, shuffled = int(rows * (1 - share)), rows
+    cut, shuffled = int(round(rows * (1 - share), 6)), rows
     if asked.test_from is not None:
         cut = shuffled = int((~on_or_after(data.index, asked.test_from, "--test-from")).sum())
     elif asked.test_rows is not None:

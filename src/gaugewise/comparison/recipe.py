@@ -1,6 +1,6 @@
 """Everything needed to fit one model again on other rows."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Recipe:
     target_transform: str = "none"
     extras: list[str] = field(default_factory=list)
     departures: dict[str, str] = field(default_factory=dict)
+    departure_only: tuple[str, ...] = ()
 
     @property
     def uses_derived_inputs(self) -> bool:
@@ -65,6 +66,6 @@ class Recipe:
         return logged + target[self.target_transform]
 
     def _transforms(self, rows: Rows) -> tuple[Design, Transform]:
-        design = rows.design(self.inputs, self.input_transform)
-        design = replace(design, extras=self.extras, departures=self.departures)
+        inputs = rows.design(self.inputs, self.input_transform).inputs
+        design = Design(inputs, self.extras, self.departures, self.departure_only)
         return design, Transform.fit(rows.y, self.target_transform)

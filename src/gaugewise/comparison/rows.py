@@ -38,7 +38,9 @@ class Rows:
 
     def design(self, inputs: list[str], logs: Logs) -> Design:
         kinds = dict.fromkeys(inputs, logs) if isinstance(logs, str) else dict.fromkeys(logs, "log")
-        fitted = {name: Transform.fit(self.columns[name], kinds.get(name, "none")) for name in inputs}
+        fitted = {
+            name: Transform.fit(self.columns[name], kinds.get(name, "none")) for name in inputs
+        }
         return Design(fitted, [], {})
 
     def filled(self, training: "Rows", inputs: list[str]) -> Self:

@@ -17,17 +17,18 @@ from gaugewise.evaluation.tuning import errors_of
 from gaugewise.tables.columns import bounded_columns
 from gaugewise.wording import figure
 
-SCORE_COLUMNS = (
-    "model,inputs,chosen,n,rmse,mae,nse,r2,kge,pbias,mare,d,si,peak_nse,coverage,self_fed_rmse,"
-    "train_rmse,train_nse,fit_seconds,predict_seconds,r,train_r,train_mare,moriasi,tuning_error,"
-    "settings,note"
-).split(",")
+SCORE_COLUMNS = [
+    *("model", "inputs", "chosen", "n", "rmse", "mae", "nse", "r2", "kge", "pbias", "mare", "d"),
+    *("si", "peak_nse", "coverage", "self_fed_rmse", "train_rmse", "train_nse", "fit_seconds"),
+    *("predict_seconds", "r", "train_r", "train_mare", "moriasi", "tuning_error", "settings"),
+    "note",
+]
 PERIODS = 8
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Every held-out estimate of every trial, end to end; under repeats a row appears many times."""
+    """Every trial's held-out estimates, end to end; under repeats a row appears many times."""
 
     data: Dataset
     rules: Rules
@@ -105,6 +106,8 @@ def _scored(held_out: HeldOut, contest: Contest, key: Key) -> dict[str, object]:
     # A censored value counts as covered if any of the values it may have is.
     rows, at = held_out.data.rows, held_out.positions
     nearest = np.clip(estimates["estimate"], rows.low[at], rows.high[at])
+    # A fraction measured just outside 0 to 1 is, in truth, at the bound.
+    nearest = np.clip(nearest, *finalist.model.bounds)
     row["coverage"] = scores.coverage(
         observed=nearest, lower=estimates.lower, upper=estimates.upper
     )

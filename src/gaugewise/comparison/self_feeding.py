@@ -6,8 +6,10 @@ import numpy as np
 
 from gaugewise.arrays import Floats
 from gaugewise.comparison.rows import Rows
+from gaugewise.comparison.rules import Rules
 from gaugewise.features.lags import earlier_rows
 from gaugewise.fitted.feedback import Feedback, Run
+from gaugewise.fitted.pipeline import Ensemble
 from gaugewise.fitted.regression import Regression
 
 # Long records run as stretches side by side, each restarted from a measured value.
@@ -17,33 +19,47 @@ DIVERGENT_RANGES = 2
 FEWEST_ROWS_A_BIN = 8
 
 
-def self_fed(model: Regression, rows: Rows, stretch: int = SCORED_STRETCH) -> Run:
-    """Run through `rows`, using measured values only to start and after a gap in the inputs."""
-    assert model.feedback is not None
-    columns, part = dict(rows.columns), np.arange(len(rows)) // stretch
-    for name, lag in model.feedback.lags.items():
-        source = earlier_rows(rows.days, lag, model.feedback.step_days)
-        columns[name] = np.where((source >= 0) & (part[source] == part), np.nan, columns[name])
-    return model.feedback.run(model.ensemble, model.inputs, columns, rows.days)
-
-
-def with_feedback(
-    model: Regression, rows: Rows, lags: dict[str, int], step_days: float
-) -> tuple[Regression, bool]:
-    """The model made ready to feed itself, and whether it diverges on its training rows."""
-    low, high = rows.y.min(), rows.y.max()
+def feedback_for(inputs: list[str], rows: Rows, rules: Rules) -> Feedback | None:
+    """None unless the target's past is among the inputs."""
+    lags = rules.target_lags(inputs)
+    if not lags or rules.step_days is None:
+        return None
     limit = 1000 * float(np.abs(rows.y).max())
-    feedback = Feedback(lags, step_days, float(np.median(rows.y)), limit, np.ones(1))
-    model, rows = replace(model, feedback=feedback), rows.take(slice(-MOST_TRAINING_ROWS, None))
-    run = self_fed(model, rows, TRAINING_STRETCH)
-    margin = DIVERGENT_RANGES * (high - low)
-    strays = not np.all((run.estimate >= low - margin) & (run.estimate <= high + margin))
-    astray = np.sqrt(np.mean((run.estimate - rows.y) ** 2)) > max(high - low, 1e-300) / 2
-    # Persistence only ever repeats a measured value: it may be poor, but it cannot diverge.
-    diverges = bool(strays or astray) and model.name != "persistence"
+    return Feedback(lags, rules.step_days, float(np.median(rows.y)), limit, np.ones(1))
+
+
+def self_fed(
+    ensemble: Ensemble, feedback: Feedback, rows: Rows, stretch: int = SCORED_STRETCH
+) -> Run:
+    """Run through `rows`, using measured values only to start and after a gap in the inputs."""
+    columns, part = dict(rows.columns), np.arange(len(rows)) // stretch
+    for name, lag in feedback.lags.items():
+        source = earlier_rows(rows.days, lag, feedback.step_days)
+        columns[name] = np.where((source >= 0) & (part[source] == part), np.nan, columns[name])
+    return feedback.run(ensemble, [], columns, rows.days)
+
+
+def diverges(ensemble: Ensemble, feedback: Feedback, training: Rows) -> bool:
+    rows = training.take(slice(-MOST_TRAINING_ROWS, None))
+    return _diverged(self_fed(ensemble, feedback, rows, TRAINING_STRETCH), rows, training.y)
+
+
+def with_feedback(model: Regression, feedback: Feedback, training: Rows) -> tuple[Regression, bool]:
+    """The model made ready to feed itself, and whether it diverges on its training rows."""
+    rows = training.take(slice(-MOST_TRAINING_ROWS, None))
+    run = self_fed(model.ensemble, feedback, rows, TRAINING_STRETCH)
     if np.isfinite(run.estimate).all():
-        model = replace(model, feedback=replace(feedback, widening=_widening(model, rows, run)))
-    return model, diverges
+        feedback = replace(feedback, widening=_widening(model, rows, run))
+    # Persistence only ever repeats a measured value: it may be poor, but it cannot diverge.
+    diverged = model.name != "persistence" and _diverged(run, rows, training.y)
+    return replace(model, feedback=feedback), diverged
+
+
+def _diverged(run: Run, rows: Rows, seen: Floats) -> bool:
+    """Whether the run left the range seen far behind, or is typically out by half that range."""
+    margin = DIVERGENT_RANGES * np.ptp(seen)
+    within = (run.estimate >= seen.min() - margin) & (run.estimate <= seen.max() + margin)
+    return not within.all() or bool(np.mean((run.estimate - rows.y) ** 2) > np.ptp(seen) ** 2 / 4)
 
 
 def _widening(model: Regression, rows: Rows, run: Run) -> Floats:

@@ -87,7 +87,7 @@ def _examine(task: tuple[Finalist, Rows, Rows]) -> tuple[pd.DataFrame, dict[str,
     qualified = model.qualify(test.columns, test.days, estimate, LEVEL)
     estimates = estimates_table(pd.RangeIndex(len(test)), estimate, *qualified)
     if model.feedback is not None:
-        estimates["self_fed"] = self_fed(model, test).estimate
+        estimates["self_fed"] = self_fed(model.ensemble, model.feedback, test).estimate
     fitted = scores.all_scores(
         observed=training.y, predicted=model.ensemble.predict(training.columns)
     )
@@ -110,11 +110,11 @@ def _audit(contest: Contest, rows: Rows, split: Split, rules: Rules) -> dict[Key
 
 
 def _shuffled_errors(model: Regression, test: Rows, donors: Rows) -> dict[str, float]:
-    """Squared error with each input, and what is derived from it, swapped for other rows' values."""
+    """Squared error with each input, and all derived from it, swapped for other rows' values."""
     picked = spaced_rows(len(test), MOST_IMPORTANCE_ROWS)
     test = test.take(np.tile(picked, max(1, 40 // len(picked))))
     others = donors.take(np.random.default_rng(0).integers(len(donors), size=len(test)))
-    groups = {"": []} | {name: _family_of_columns(model, name) for name in model.inputs}
+    groups = {"": [], **{name: _family_of_columns(model, name) for name in model.inputs}}
     errors = {}
     for name, group in groups.items():
         columns = test.columns | {column: others.columns[column] for column in group}

@@ -71,47 +71,45 @@ def spoken(key: Key) -> str:
 
 
 def headline(verdict: Verdict, held_out: HeldOut, coverage: float) -> str:
-    target, name = held_out.rules.target, spoken(verdict.winner)
-    own = held_out.estimates[verdict.winner]
-    half = ((own["upper"] - own["lower"]) / 2).to_numpy()
-    usually = "typically " if np.ptp(half) > np.median(half) else ""
-    if len(held_out.rules.input_sets) > 1:
-        name += f" on {', '.join(held_out.rules.input_sets[verdict.winner[1]])}"
-    accuracy = (
-        f"{usually}estimated to ±{figure(float(np.median(half)), 2)} (a 95% interval, which held {coverage:.0%} "
-        "of held-out values)"
-    )
+    rules, own = held_out.rules, held_out.estimates[verdict.winner]
+    name = spoken(verdict.winner)
+    if len(rules.input_sets) > 1:
+        name += f" on {', '.join(rules.input_sets[verdict.winner[1]])}"
     if verdict.skilful:
-        sentences = [f"{target} is {accuracy}.", _against_baseline(verdict, name)]
+        half = ((own["upper"] - own["lower"]) / 2).to_numpy()
+        typically = "typically " if np.ptp(half) > np.median(half) else ""
+        sentences = [
+            f"{rules.target} is {typically}estimated to ±{figure(float(np.median(half)), 2)} "
+            f"(a 95% interval, which held {coverage:.0%} of held-out values).",
+            _against_baseline(verdict, name, rules.lineup.eligible),
+        ]
     else:
         efficiency = scores.nse(observed=held_out.observed, predicted=own["estimate"])
         sentences = [
-            f"No skill was shown for {target}: the chosen model, {name}, does not beat the baseline "
-            f"of a constant mean on held-out rows by more than chance (RMSE {figure(verdict.rmse)}, "
-            f"NSE {efficiency:.2f})."
+            f"No skill was shown for {rules.target}: on held-out rows the chosen model, {name}, "
+            "does not beat the baseline of a constant mean by more than chance "
+            f"(RMSE {figure(verdict.rmse)}, NSE {efficiency:.2f})."
         ]
     if "self_fed" in own:
         self_fed = scores.rmse(observed=held_out.observed, predicted=own["self_fed"])
         sentences.append(
-            f"That is given measured past values; fed its own estimates, as through a gap, its "
+            "That is given measured past values; fed its own estimates, as through a gap, its "
             f"RMSE is {figure(self_fed)}."
         )
     return " ".join(sentences)
 
 
-def _against_baseline(verdict: Verdict, name: str) -> str:
+def _against_baseline(verdict: Verdict, name: str, eligible: list[str]) -> str:
     rivalry = verdict.baseline
     assert rivalry is not None  # skill is a lead over the mean, which is a baseline
+    if verdict.winner[0] in BASELINES and not set(eligible) <= set(BASELINES):
+        return f"Nothing beat the baseline, {name}, in training (RMSE {figure(verdict.rmse)})."
+    if verdict.winner[0] in SPOKEN:
+        name = name[0].upper() + name[1:]
     rival, gain = spoken(rivalry.rival), rivalry.lead.gain
     figures = f"RMSE {figure(verdict.rmse)} against {figure(rivalry.rival_rmse)}"
-    if verdict.winner[0] in BASELINES:
-        return f"A baseline, {name}, was chosen: nothing beat it in training (held-out RMSE {figure(verdict.rmse)})."
     if rivalry.lead.real:
-        return f"{_capital(name)} beat {rival} by {gain:.0%} ({figures}), a real lead."
+        return f"{name} beat {rival} by {gain:.0%} ({figures}), a real lead."
     if gain > 0:
-        return f"{_capital(name)} led {rival} by {gain:.0%} ({figures}), which may be chance."
-    return f"{_capital(name)} was chosen, but did not beat the baseline, {rival} ({figures})."
-
-
-def _capital(name: str) -> str:
-    return name[0].upper() + name[1:] if " " in name.split(" on ")[0] else name
+        return f"{name} led {rival} by {gain:.0%} ({figures}), which may be chance."
+    return f"{name} was chosen in training, but did not beat the baseline, {rival} ({figures})."

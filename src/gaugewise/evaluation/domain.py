@@ -33,6 +33,7 @@ class Domain:
     whitening: Floats
     landmarks: Floats
     reach: float
+    flags_unusual: bool = True  # false where the training rows fill their whole box
 
     @classmethod
     def fit(cls, names: list[str], x: Floats) -> Self:
@@ -65,7 +66,9 @@ class Domain:
             flags[f"{name} below training range"] = values < low
             flags[f"{name} above training range"] = values > high
             outside |= (values < low) | (values > high)
-        return flags | {UNUSUAL: (novelty > 1) & ~outside & (len(self.names) > 1)}
+        if self.flags_unusual and len(self.names) > 1:
+            flags[UNUSUAL] = (novelty > 1) & ~outside
+        return flags
 
 
 def _transformed(transforms: list[Transform], x: Floats) -> Floats:

@@ -17,6 +17,7 @@ from gaugewise.storable import storable
 MOST_ROWS = 20_000
 KEPT_QUANTILES = 2001
 SHRINKAGE = 10.0
+STRETCHES = 25
 # Folds cannot show how errors grow far beyond their own length, so this much growth is assumed.
 GROWTH_WITH_LEAD = 0.1
 
@@ -67,9 +68,10 @@ class Interval:
         run = memory(stats.rankdata(miss)) if ordered else 1.0
         penalty = SHRINKAGE * run
         scaled = np.empty(len(miss))
-        for part in np.array_split(np.arange(len(miss)), min(5, len(miss))):
-            others = np.delete(np.arange(len(miss)), part)
-            coefficients = _fit_sizes(design[others], miss[others], penalty)
+        # Short stretches dealt into five groups, so that every size model sees every season.
+        group = np.arange(len(miss)) * min(STRETCHES, len(miss)) // len(miss) % 5
+        for part in (group == number for number in range(5)):
+            coefficients = _fit_sizes(design[~part], miss[~part], penalty)
             scaled[part] = miss[part] / np.exp(design[part] @ coefficients)
         quantiles = np.quantile(scaled, np.linspace(0, 1, min(len(scaled), KEPT_QUANTILES)))
         coefficients = _fit_sizes(design, miss, penalty)
@@ -88,7 +90,7 @@ class Interval:
         attainable = self.rows / (self.rows + 1)
         # Errors that come in runs pin the quantile down less well than their number suggests.
         wanted = level * (self.independent_rows + 1) / self.independent_rows
-        wanted = max(min(wanted, (1 + level) / 2), level / attainable)
+        wanted = max(min(wanted, (1 + 2 * level) / 3), level / attainable)
         multiple = float(np.quantile(self.quantiles, min(wanted, 1)))
         if self.supports(level):
             return multiple

@@ -18,6 +18,7 @@ class TrainingPlan:
     `usable` marks the rows to train and score on. `inputs` are the drivers to use when none are
     named; `forbidden` are the columns computed from a tracer, which an unsampled event never has.
     `bounds` limits the estimates, and `uncertainty` names the target's standard uncertainty.
+    `status` names the column that says how each event's separation went.
     """
 
     usable: np.ndarray
@@ -25,6 +26,7 @@ class TrainingPlan:
     forbidden: list[str]
     bounds: tuple[float, float] | None
     uncertainty: str | None
+    status: str
     notes: list[str]
 
 
@@ -64,6 +66,7 @@ def training_plan(table: pd.DataFrame, target: str) -> TrainingPlan | None:
         forbidden=[column for key, column in columns.items() if names.from_tracer(key)],
         bounds=(0.0, 1.0) if is_fraction or is_share else None,
         uncertainty=uncertainty_column if is_fraction else None,
+        status=columns[f"status{suffix}"],
         notes=[_rows_note(status, usable), *notes],
     )
 

@@ -42,7 +42,8 @@ class Derived:
     trailing: dict[str, list[int]] = field(default_factory=dict)  # column -> windows in days
 
     def cycles(self, index: pd.Index) -> Columns:
-        days, columns = days_of(index), {}
+        days = days_of(index)
+        columns: Columns = {}
         if self.season:
             columns |= dict(zip(SEASON, cycle(days, DAYS_A_YEAR), strict=True))
         if self.time_of_day:

@@ -28,6 +28,11 @@ def is_discharge(name: str) -> bool:
     return _mentions(r"discharge|(stream)?flow|q|abfluss|durchfluss|d[eé]bit|caudal|00060", name)
 
 
+def may_drift(name: str) -> bool:
+    """Temperature, stage and discharge hold their calibration; chemistry and optics do not."""
+    return not (_mentions(r"\w*temp\w*", name) or is_stage(name) or is_discharge(name))
+
+
 def cannot_be_negative(name: str, values: Floats) -> bool:
     """Whether zero is a floor for this quantity, judged by its name and its training values."""
     signed = (

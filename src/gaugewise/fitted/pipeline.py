@@ -12,6 +12,7 @@ from gaugewise.models.formula import Column, Expression, call
 from gaugewise.storable import storable
 
 ROWS_AT_ONCE = 50_000
+TRIMMED_SHARE = 0.2
 
 
 def take(columns: Columns, rows: Ints | Mask | slice) -> Columns:
@@ -22,6 +23,20 @@ def matrix(columns: Columns, names: list[str]) -> Floats:
     return np.column_stack([columns[name] for name in names])
 
 
+def trimmed_mean(estimates: Floats, weights: Floats) -> Floats:
+    """Each column's weighted mean without the highest and lowest fifth of its weight.
+
+    In a flood beyond the training range, one member that runs away then cannot carry the rest.
+    """
+    if len(estimates) == 1:
+        return estimates[0]
+    order = np.argsort(estimates, axis=0)
+    shares = np.take_along_axis(weights / weights.sum(axis=0), order, axis=0)
+    edges = np.clip(np.cumsum(shares, axis=0), TRIMMED_SHARE, 1 - TRIMMED_SHARE)
+    kept = np.diff(edges, axis=0, prepend=TRIMMED_SHARE)
+    return (kept * np.take_along_axis(estimates, order, axis=0)).sum(axis=0) / kept.sum(axis=0)
+
+
 @storable("design")
 @dataclass(frozen=True)
 class Design:
@@ -30,6 +45,7 @@ class Design:
     inputs: dict[str, Transform]
     extras: list[str]  # derived columns, used as they are
     departures: dict[str, str]  # trailing mean -> the input whose departure from it is used
+    departure_only: tuple[str, ...] = ()  # inputs whose own level is left out
 
     def matrix(self, columns: Columns) -> Floats:
         own = {name: transform.apply(columns[name]) for name, transform in self.inputs.items()}
@@ -37,7 +53,8 @@ class Design:
             own[name] - self.inputs[name].apply(columns[mean])
             for mean, name in self.departures.items()
         ]
-        x = np.column_stack([*own.values(), *(columns[name] for name in self.extras), *departures])
+        levels = [values for name, values in own.items() if name not in self.departure_only]
+        x = np.column_stack([*levels, *(columns[name] for name in self.extras), *departures])
         # A training row with too short a past is still worth learning from: it departs by zero.
         x[np.isnan(x)] = 0.0
         return x
@@ -103,8 +120,7 @@ class Ensemble:
         estimates = np.clip(
             [member.predict(columns) for member in self.members], self.low, self.high
         )
-        weights = self.weights_by_row(columns)
-        return (weights * estimates).sum(axis=0) / weights.sum(axis=0)
+        return trimmed_mean(estimates, self.weights_by_row(columns))
 
     def weights_by_row(self, columns: Columns) -> Floats:
         return self.weights[:, None] * [m.design.has_history(columns) for m in self.members]

@@ -7,9 +7,9 @@ import pandas as pd
 
 from gaugewise.arrays import Floats, Mask
 from gaugewise.errors import GaugewiseError
-from gaugewise.evaluation import scores
 from gaugewise.evaluation.domain import Domain
 from gaugewise.evaluation.intervals import Circumstances, Interval
+from gaugewise.evaluation.monitoring import FEWEST_ROWS_TO_JUDGE, still_holds
 from gaugewise.features.derived import Columns, Derived
 from gaugewise.features.lags import days_of, input_values, split_lag
 from gaugewise.fitted.feedback import Feedback
@@ -19,9 +19,6 @@ from gaugewise.models.formula import Expression
 from gaugewise.storable import storable
 from gaugewise.tables import as_table, bounds, find_column, in_zone, numbers, one_site, widen
 from gaugewise.wording import count, figure, listed
-
-FEWEST_ROWS_TO_REVIEW = 10
-TOLERATED_ERROR_GROWTH = 1.5
 
 
 def lead_days(days: Floats, training_days: tuple[float, float]) -> Floats:
@@ -46,6 +43,7 @@ class Regression(Model):
     clock: pd.Timestamp | None = None  # a time in the zone of the training record
     feedback: Feedback | None = None
     widening_without_history: float = 1.0
+    status_column: str | None = None  # in an event table, only `ok` rows are measurements
     held_out: dict[str, float] = field(default_factory=dict)
 
     def predict(self, table: pd.DataFrame, *, level: float = 0.95) -> pd.DataFrame:
@@ -53,8 +51,9 @@ class Regression(Model):
         table = one_site(widen(as_table(table)))
         columns, days = self._read(table)
         if self.feedback is None:
-            estimate, widening = np.full(len(table), np.nan), np.ones(len(table))
-            complete = ~np.isnan(matrix(columns, self.inputs)).any(axis=1)
+            estimate: Floats = np.full(len(table), np.nan)
+            widening: Floats = np.ones(len(table))
+            complete = ~np.isnan(matrix(columns, self.inputs).sum(axis=1))
             estimate[complete] = self.ensemble.predict(take(columns, complete))
             fed = {}
         else:
@@ -151,36 +150,33 @@ class Regression(Model):
 
     def _still_holds(self, table: pd.DataFrame, estimates: pd.DataFrame, level: float) -> list[str]:
         observed = numbers(table, self.target)
-        both = ~np.isnan(observed) & estimates["estimate"].notna().to_numpy()
-        rows = int(both.sum())
-        if rows == 0:
+        usable = ~np.isnan(observed) & estimates["estimate"].notna().to_numpy()
+        if self.status_column is not None and self.status_column in table:
+            usable &= (table[self.status_column] == "ok").to_numpy()
+        new = usable & (lead_days(days_of(self._on_own_clock(table.index)), self.training_days) > 0)
+        rows, which = usable, ""
+        if new.sum() >= FEWEST_ROWS_TO_JUDGE:
+            rows, which = new, " from outside the training period"
+        elif np.isfinite(self.training_days[0]) and not new.any():
+            which = " (from the training period, which flatters the model)"
+        if not rows.any():
             return []
-        observed, estimates = observed[both], estimates[both]
-        error = scores.rmse(observed=observed, predicted=estimates["estimate"])
-        inside = scores.coverage(observed=observed, lower=estimates.lower, upper=estimates.upper)
-        expected = self.held_out.get("rmse", np.nan)
-        # Misses come in runs, so a shortfall is allowed three standard errors and five points.
-        allowed = max(3 * np.sqrt(level * (1 - level) / rows), 0.05)
-        if rows < FEWEST_ROWS_TO_REVIEW:
-            verdict = "Too few to say whether the model still holds."
-        elif inside < level - allowed:
-            verdict = "The model no longer holds: refit it."
-        elif error > TOLERATED_ERROR_GROWTH * expected:
-            verdict = "The intervals still hold, but errors are larger than they were."
-        else:
-            verdict = "The model still holds."
-        bias = float(np.mean(estimates["estimate"] - observed))
-        return [
-            f"Against {count(rows, 'measured value')} of {self.target}: RMSE {figure(error)} "
-            f"({figure(expected)} when tested), mean error {figure(bias)}, and {inside:.0%} inside "
-            f"the {100 * level:g}% interval. {verdict}"
-        ]
+        finding = still_holds(
+            np.clip(observed[rows], *self.bounds),
+            estimates[rows],
+            level=level,
+            tested_rmse=self.held_out.get("rmse", np.nan),
+        )
+        return [f"Against {count(rows.sum(), 'measured value')} of {self.target}{which}: {finding}"]
+
+    def _on_own_clock(self, index: pd.Index) -> pd.Index:
+        timed = self.clock is not None and isinstance(index, pd.DatetimeIndex)
+        return in_zone(index, self.clock) if timed else index
 
     def _read(self, table: pd.DataFrame) -> tuple[Columns, Floats]:
         if self.feedback is not None and not _has_column(table, self.target):
             table = table.assign(**{self.target: np.nan})
-        if self.clock is not None and isinstance(table.index, pd.DatetimeIndex):
-            table = table.set_axis(in_zone(table.index, self.clock))
+        table = table.set_axis(self._on_own_clock(table.index))
         columns = {name: input_values(table, name, self.step_days) for name in self.inputs}
         columns |= self.derived.from_inputs(columns, table.index, self.step_days)
         return columns | self.derived.cycles(table.index), days_of(table.index)
@@ -190,7 +186,7 @@ class Regression(Model):
         for name in self.inputs:
             censored = np.zeros(len(table), dtype=bool)
             if not split_lag(name)[1]:
-                censored = np.isinf(bounds(table, name)).any(axis=0)
+                censored = np.less(*bounds(table, name))
             flags[f"missing {name}"] = np.isnan(columns[name]) & ~censored
             flags[f"censored {name}"] = censored
         return flags

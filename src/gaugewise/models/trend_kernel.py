@@ -1,20 +1,19 @@
 """The blend's own member: a straight line plus a Gaussian-kernel fit of what the line leaves."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 
 from gaugewise.arrays import Floats
 from gaugewise.models.blocks import blocks, by_blocks
-from gaugewise.models.family import Attempt, Effort, Family, Fold, Settings
+from gaugewise.models.family import Effort, Family, Settings
 from gaugewise.models.kernels.thinning import informative_rows, thinning_note
 from gaugewise.models.scaling import Scaler
 from gaugewise.storable import storable
 
 MOST_ROWS = 40_000
-CENTRES = 150
+FEW_ROWS = 150
+CENTRES = 100
 # A broad Gaussian and a narrower one, on inputs scaled to a mean squared length of one.
 BROAD, NARROW_SHARE = 0.15, 0.1
 MINOR_WEIGHT = 0.5
@@ -25,8 +24,9 @@ class TrendKernel(Family):
     """Kernel ridge regression on a few centres (Nyström), with a nearly unpenalised linear part.
 
     Far from the training rows the kernel fades and the line remains, so floods extrapolate.
-    The last `minor` inputs count half in distances. With `fade`, the fit is averaged with one in
-    which the oldest row has weight exp(−fade), since rivers and sensors change.
+    Fits with a tenth of `penalty` and ten times it are averaged in, which beats picking one.
+    With `fade`, so are fits in which the oldest row has weight exp(−fade), since rivers and
+    sensors change. The last `minor` inputs count half in distances.
     """
 
     title = "Linear trend with a kernel"
@@ -38,23 +38,7 @@ class TrendKernel(Family):
 
     @classmethod
     def candidates(cls, rows: int, inputs: int, effort: Effort) -> list[Settings]:
-        return [{"penalty": penalty} for penalty in (0.3, 3.0, 0.03)]
-
-    @classmethod
-    def predict_candidates(
-        cls, candidates: Sequence[Settings], folds: Sequence[Fold]
-    ) -> list[Attempt]:
-        """Candidates, which may differ in penalty alone, share their normal equations."""
-        model, attempts = cls(**candidates[0]), []
-        penalties = [cls(**settings).penalty for settings in candidates]
-        for fold in folds:
-            model.weights_ = model._solve(fold.x_train, fold.y_train, penalties).T
-            estimates = model._predict(fold.x_test).T
-            attempts.append(Attempt(estimates, np.ones(len(candidates), dtype=bool)))
-        return attempts
-
-    def _fit(self, x: Floats, y: Floats) -> None:
-        [self.weights_] = self._solve(x, y, [self.penalty])
+        return [{"penalty": 0.3}] + ([{"penalty": 10.0}] if rows < FEW_ROWS else [])
 
     def _predict(self, x: Floats) -> Floats:
         return by_blocks(lambda part: self._basis(part) @ self.weights_, x) + self.mean_
@@ -66,8 +50,7 @@ class TrendKernel(Family):
         z = self.scaler_.scale(x)
         return np.hstack([np.ones((len(z), 1)), z, _kernel(z * self.stretch_, self.centres_)])
 
-    def _solve(self, x: Floats, y: Floats, penalties: Sequence[float]) -> Floats:
-        """Lay out the basis, and return its weights for each penalty."""
+    def _fit(self, x: Floats, y: Floats) -> None:
         kept = informative_rows(x, MOST_ROWS)
         self.rows_given_, self.rows_used_ = len(y), len(kept)
         recency = np.exp(self.fade * (kept / len(y) - 1))
@@ -90,12 +73,13 @@ class TrendKernel(Family):
             np.r_[0.0, np.full(inputs, 0.1), np.full(len(self.centres_), 1e-10 * len(y))]
         )
         roughness = np.pad(_kernel(self.centres_, self.centres_), (1 + inputs, 0))
-        return np.mean(
+        penalties = self.penalty * np.array([0.1, 1, 10])
+        self.weights_ = np.mean(
             [
                 [cho_solve(cho_factor(gram + line + p * roughness), moment) for p in penalties]
                 for gram, moment in zip(grams, moments, strict=True)
             ],
-            axis=0,
+            axis=(0, 1),
         )
 
 

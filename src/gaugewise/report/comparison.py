@@ -49,9 +49,7 @@ def comparison_sections(result: Comparison) -> list[Section]:
 
 
 def _estimates(result: Comparison) -> list[Block]:
-    caption = (
-        "The model drawn here was fitted without these rows; the saved one has learned from them."
-    )
+    caption = "The model drawn here was fitted without these rows."
     return [
         Chart("estimates", draw.observed_and_estimated(result), caption),
         Chart("scatter", draw.scatter(result)),
@@ -91,9 +89,9 @@ def _leads(result: Comparison) -> list[Block]:
     held_out, verdict = result.held_out, result.verdict
     rivals = {"best baseline": verdict.baseline, "runner-up": verdict.runner_up}
     lines = [
-        f"Against the {role}, {held_out.label(r.rival)}, the winner's RMSE is {abs(r.lead.gain):.1%} "
-        f"{'lower' if r.lead.gain >= 0 else 'higher'} (95% interval of the gain: {r.lead.low:.1%} "
-        f"to {r.lead.high:.1%}): {r.judgement}."
+        f"Against the {role}, {held_out.label(r.rival)}, the winner's RMSE is "
+        f"{abs(r.lead.gain):.1%} {'lower' if r.lead.gain >= 0 else 'higher'} "
+        f"(95% interval of the gain: {r.lead.low:.1%} to {r.lead.high:.1%}): {r.judgement}."
         for role, r in rivals.items()
         if r is not None
     ]
@@ -167,8 +165,9 @@ def _inputs(result: Comparison) -> list[Block]:
             "weight %": (100 * model.ensemble.weights).round(1),
         }
         caption = (
-            "The blend's members, weighted by their errors on the training folds. A kernel member is "
-            "a straight line plus a smooth correction; its derived inputs use only the past."
+            "The blend's members, weighted by their errors on the training folds; on each row the "
+            "most extreme are left out. A kernel member is a straight line plus a smooth "
+            "correction, and its derived inputs use only the past."
         )
         blocks.append(Table(pd.DataFrame(members), caption))
     return blocks
@@ -195,7 +194,7 @@ def _events(result: Comparison) -> list[Block]:
         Chart(
             "estimates_by_event",
             estimates_by_event(observed, uncertainty, spread, labels=labels),
-            "Each event's separated value with its uncertainty, beside its estimates in each repeat.",
+            "Each event's separated value and uncertainty, beside its estimates in each repeat.",
         ),
     ]
 
@@ -260,8 +259,12 @@ def _readable_rivals(result: Comparison) -> list[Section]:
     best: dict[str, Key] = {}
     for key in _leading(result, len(result.scores)):
         best.setdefault(key[0], key)
-    rivals = [key for name, key in best.items() if name not in (result.model.name, "mean", "persistence")]
-    models = [result.contest.finalists[key].model for key in rivals if key in result.contest.finalists]
+    rivals = [
+        key for name, key in best.items() if name not in (result.model.name, "mean", "persistence")
+    ]
+    models = [
+        result.contest.finalists[key].model for key in rivals if key in result.contest.finalists
+    ]
     return [section for model in models for section in readable_sections(model, chosen=False)]
 
 

@@ -76,28 +76,17 @@ def _with_gaps(table: pd.DataFrame) -> pd.DataFrame:
 
 def _with_log_switch(figure: go.Figure, observed: Floats, axes: str) -> go.Figure:
     """Offer logarithmic axes for a quantity whose floods dwarf its usual values."""
-    known = observed[~np.isnan(observed)]
-    if not len(known) or known.min() <= 0 or known.max() < 20 * np.median(known):
+    positive = observed[observed > 0]
+    if not len(positive) or positive.max() < 20 * np.median(positive):
         return figure
-    ends = np.log10([known.min() / 2, known.max() * 2]).tolist()
-    layouts = {
-        "log": {f"{a}axis.{k}": v for a in axes for k, v in (("type", "log"), ("range", ends))},
-        "linear": {
-            f"{a}axis.{k}": v for a in axes for k, v in (("type", "linear"), ("autorange", True))
-        },
-    }
-    buttons = [
-        {"label": name, "method": "relayout", "args": [layout]} for name, layout in layouts.items()
-    ]
-    menu = {
-        "type": "buttons",
-        "direction": "right",
-        "buttons": buttons,
-        "x": 1,
-        "y": 1.02,
-        "yanchor": "bottom",
-    }
-    return figure.update_layout(layouts["log"], updatemenus=[menu])
+    ends = np.log10([np.quantile(positive, 0.01) / 2, positive.max() * 2]).tolist()
+    scales = {"linear": {"autorange": True, "dtick": None}, "log": {"range": ends, "dtick": 1}}
+    buttons = []
+    for kind, scale in scales.items():
+        changes = {f"{a}axis.{k}": v for a in axes for k, v in (scale | {"type": kind}).items()}
+        buttons.append({"label": kind, "method": "relayout", "args": [changes]})
+    place = {"x": 1, "y": 1.02, "yanchor": "bottom", "direction": "right"}
+    return figure.update_layout(updatemenus=[{"type": "buttons", "buttons": buttons, **place}])
 
 
 def ranking(result: Comparison) -> go.Figure:
@@ -141,7 +130,7 @@ def residuals(result: Comparison) -> go.Figure:
         showlegend=False,
         xaxis_title=str(table.index.name),
         xaxis2_title=text(f"estimated {target}"),
-        yaxis_title=text(f"estimate − observed {target}"),
+        yaxis_title=text(f"error in {target}"),
     )
 
 
@@ -211,7 +200,7 @@ def split(result: Comparison) -> go.Figure:
 
 
 def loss_curve(training: Floats, validation: Floats) -> go.Figure:
-    figure = new_figure("epoch", "loss on the scaled target", height=300)
+    figure = new_figure("epoch", "loss (scaled target)", height=300)
     for name, curve in (("training rows", training), ("validation rows", validation)):
         if np.isfinite(curve).any():
             epochs = charts.sample(len(curve), 1000)

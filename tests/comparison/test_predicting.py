@@ -1,0 +1,116 @@
+"""The model that `compare` delivers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+import gaugewise as gw
+from gaugewise.models import Linear
+
+
+def widths(estimates):
+    return (estimates["upper"] - estimates["lower"]).to_numpy()
+
+
+def test_every_row_comes_back_in_order_with_its_flags(river):
+    model = gw.compare(river, target="do_mg_l", inputs=["temp_c", "ph"], models=["m5"]).model
+    asked = pd.DataFrame({" PH ": [8, 8, np.nan, 8], "Temp_C": [12, 55, -20, np.nan]})
+    asked.index = pd.to_datetime(["2021-05-02", "2021-05-01", None, "2021-05-01"])
+    estimates = model.predict(asked)
+    assert estimates.index.equals(asked.index)
+    assert estimates["flag"].tolist() == [
+        "",
+        "temp_c above training range",
+        "missing ph",
+        "missing temp_c",
+    ]
+    assert estimates["estimate"].notna().tolist() == [True, True, False, False]
+    assert widths(model.predict(asked, level=0.5))[0] < widths(estimates)[0]
+    assert "too few training rows" in model.predict(asked, level=0.9999)["flag"].iloc[0]
+    assert model.predict(asked.iloc[2:])["estimate"].isna().all()
+
+
+def test_without_history_the_blend_still_estimates_and_widens_its_interval(river):
+    model = gw.compare(river, target="do_mg_l", models=["blend"]).model
+    whole = model.predict(river).iloc[400::40]
+    for alone in (river.iloc[400::40], river.iloc[400::40].reset_index(drop=True)):
+        estimates = model.predict(alone)
+        np.testing.assert_allclose(estimates["estimate"], whole["estimate"], atol=1.0)
+        assert widths(estimates).mean() > 1.1 * widths(whole).mean()
+        assert "wider interval" in " ".join(model.review(alone, estimates, level=0.95))
+
+
+def test_intervals_widen_with_time_since_training(river):
+    model = gw.compare(river, target="do_mg_l", models=["linear"]).model
+    soon, late = (river.iloc[100:110].shift(freq=f"{days}D") for days in (730, 3652))
+    assert (widths(model.predict(late)) > widths(model.predict(soon))).all()
+
+
+def test_measured_values_show_whether_the_model_still_holds(river):
+    model = gw.compare(river.iloc[:600], target="do_mg_l", models=["m5"]).model
+    later = river.iloc[600:]
+    for table, verdict in (
+        (later, "still holds"),
+        (later.assign(do_mg_l=later.do_mg_l + 3), "no longer"),
+    ):
+        [remark] = model.review(table, model.predict(table), level=0.95)
+        assert verdict in remark and "200 measured values" in remark
+
+
+@pytest.fixture
+def fed(reservoir):
+    return gw.compare(reservoir, target="q", inputs=["rain", "q@1"], models=["linear"], refit=False)
+
+
+def recursion(model, rain, start):
+    line = model.ensemble.members[0].estimator
+    gain, carry = line.coef_
+    return lfilter([1], [1, -carry], line.intercept_ + gain * rain, zi=[carry * start])[0]
+
+
+def test_the_self_fed_score_is_that_of_the_recursion(fed, reservoir):
+    test = reservoir.loc[fed.predictions.index]
+    expected = recursion(fed.model, test["rain"], reservoir["q"].shift()[test.index[0]])
+    assert fed.chosen["self_fed_rmse"] == pytest.approx(np.sqrt(np.mean((expected - test.q) ** 2)))
+    assert fed.chosen["self_fed_rmse"] > 1.3 * fed.chosen["rmse"]
+    assert "fed its own estimates" in fed.headline()
+    assert "persistence" in fed.scores["model"].tolist()
+
+
+def test_predict_feeds_itself_through_a_gap_and_its_interval_widens(fed, reservoir):
+    gappy = reservoir.copy()
+    gappy.iloc[500:540, 1] = np.nan
+    estimates, measured = fed.model.predict(gappy), fed.model.predict(reservoir)
+    expected = recursion(fed.model, gappy["rain"].iloc[500:541], gappy["q"].iloc[499])
+    np.testing.assert_allclose(estimates["estimate"].iloc[500:541], expected)
+    pd.testing.assert_frame_equal(estimates.iloc[541:], measured.iloc[541:])
+    growth = (widths(estimates) / widths(measured))[500:541]
+    assert growth[0] == 1 and 1 < growth[1] < 1.2 < growth[-1]
+    backwards = fed.model.predict(gappy.iloc[::-1])
+    pd.testing.assert_frame_equal(backwards.iloc[::-1], estimates, check_freq=False)
+
+
+def test_with_no_measured_past_at_all_it_starts_itself_and_says_so(fed, reservoir):
+    estimates = fed.model.predict(reservoir[["rain"]])
+    assert estimates["flag"].iloc[0] == "missing q@1"
+    assert estimates["flag"].iloc[1:].str.contains("no measured q to start from").all()
+    inside = reservoir["q"].between(estimates["lower"], estimates["upper"])
+    assert inside.iloc[30:].mean() > 0.9
+
+
+class Explosive(Linear):
+    """Better than any rival one step ahead, but its errors grow by a tenth at each step."""
+
+    def _predict(self, x):
+        return 1.1 * x[:, 0] - 0.1 * self.level_
+
+    def _fit(self, x, y):
+        self.level_ = y.mean()
+
+
+def test_a_model_that_diverges_when_self_fed_cannot_win(reservoir):
+    result = gw.compare(reservoir, target="q", inputs=["q@1"], models=[Explosive(), "mean"])
+    table = result.scores.set_index("model")
+    assert table["tuning_error"]["Explosive"] < table["tuning_error"]["mean"]
+    assert result.model.name == "mean" and "diverges" in table["note"]["Explosive"]

@@ -1,0 +1,103 @@
+"""Splits, tuning, intervals and the domain of validity."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.model_selection import GridSearchCV
+
+from gaugewise.evaluation.domain import UNUSUAL, Domain
+from gaugewise.evaluation.intervals import Circumstances, Interval
+from gaugewise.evaluation.splits import block_folds, forward_folds, shuffled_folds
+from gaugewise.evaluation.tuning import Exam, tune
+from gaugewise.fitted.pipeline import trimmed_mean
+from gaugewise.models import ElasticNet
+from gaugewise.models.family import Fold
+
+
+@given(st.integers(20, 200), st.integers(2, 10), st.integers(1, 4), st.integers(0, 3))
+def test_each_repeat_tests_every_row_once_and_never_learns_from_it(rows, folds, repeats, purge):
+    blocks = block_folds(rows, folds, repeats=repeats, purge=purge)
+    for splits in (blocks, shuffled_folds(rows, folds, repeats=repeats, seed=rows)):
+        for repeat in range(repeats):
+            tested = np.concatenate([s.test for s in splits if s.repeat == repeat])
+            assert sorted(tested) == list(range(rows))
+        assert not any(np.isin(s.train, s.test).any() for s in splits)
+    for lag in range(1, purge + 1):
+        assert not any(np.isin(s.train - lag, s.test).any() for s in blocks)
+
+
+@given(st.integers(100, 100_000))
+def test_forward_folds_learn_only_from_the_past(rows):
+    assert all(s.train.max() < s.test.min() <= s.test.max() < rows for s in forward_folds(rows))
+
+
+@pytest.mark.parametrize("race", [False, True])
+def test_the_tuner_picks_what_grid_search_picks(race):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(600, 60))
+    y = x[:, 0] + rng.normal(size=600)
+    splits, alphas = block_folds(600, 4), [1e-4, 1e-3, 0.01, 0.1, 0.5, 1.0, 3.0]
+    exams = [Exam(Fold(x[s.train], y[s.train], x[s.test]), y[s.test], lambda z: z) for s in splits]
+    tuned = tune(ElasticNet, [{"alpha": alpha} for alpha in alphas], exams, race=race)
+    folds = [(s.train, s.test) for s in splits]
+    search = GridSearchCV(
+        ElasticNet(), {"alpha": alphas}, cv=folds, scoring="neg_mean_squared_error"
+    )
+    search.fit(x, y)
+    assert tuned.settings == search.best_params_
+    assert tuned.error == pytest.approx(np.sqrt(-search.best_score_), rel=1e-4)
+
+
+def planted_errors(rng, rows):
+    """Errors proportional to the estimate, as those of discharge are."""
+    estimate = rng.lognormal(size=rows)
+    inputs, nothing = np.log(estimate)[:, None], np.zeros(rows)
+    seen = Circumstances(estimate, inputs, nothing + 0.3, nothing + np.nan, nothing)
+    return seen, estimate * (1 + 0.1 * rng.normal(size=rows))
+
+
+def covered(interval, seen, observed, level):
+    return np.abs(observed - seen.estimate) <= interval.size(seen) * interval.multiple(level)
+
+
+@pytest.mark.parametrize("level", [0.5, 0.8, 0.95])
+def test_intervals_hold_at_low_and_at_high_flow(level):
+    rng = np.random.default_rng(1)
+    interval = Interval.fit(*planted_errors(rng, 3000), non_negative=True, ordered=False)
+    new, observed = planted_errors(rng, 20_000)
+    inside = covered(interval, new, observed, level)
+    for rows in (new.estimate < 0.5, new.estimate > 2):
+        assert inside[rows].mean() == pytest.approx(level, abs=0.035)
+
+
+@pytest.mark.parametrize("rows", [12, 40])
+def test_intervals_from_few_rows_still_hold_on_average(rows):
+    rng = np.random.default_rng(2)
+    fits = [
+        Interval.fit(*planted_errors(rng, rows), non_negative=True, ordered=False)
+        for _ in range(100)
+    ]
+    assert 0.93 < np.mean([covered(f, *planted_errors(rng, 200), 0.95) for f in fits]) < 0.995
+    assert fits[0].supports(0.95) == (rows >= 19)
+
+
+def test_a_combination_never_seen_is_flagged_though_each_input_is_in_range():
+    rng = np.random.default_rng(3)
+    a = rng.uniform(0, 10, 3000)
+    x = np.column_stack([a, a + rng.normal(0, 0.3, 3000)])
+    domain = Domain.fit(["a", "b"], x[:2000])
+    asked = np.vstack([[[2, 8], [5, 5], [5, 99]], x[2000:]])
+    doubts = domain.doubts(asked, domain.novelty(asked))
+    assert doubts[UNUSUAL][:3].tolist() == [True, False, False]
+    assert doubts["b above training range"][:3].tolist() == [False, False, True]
+    assert doubts[UNUSUAL][3:].mean() < 0.03
+
+
+def test_the_trimmed_mean_agrees_with_scipy_and_ignores_a_runaway():
+    from scipy.stats import trim_mean
+
+    estimates = np.random.default_rng(4).normal(size=(10, 50))
+    estimates[0] = 1e9
+    got = trimmed_mean(estimates, np.ones((10, 1)))
+    np.testing.assert_allclose(got, trim_mean(estimates, 0.2), atol=1e-6)

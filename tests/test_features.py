@@ -1,0 +1,64 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gaugewise.features.derived import trailing_means
+from gaugewise.features.lags import input_values
+from gaugewise.features.quantities import cannot_be_negative, oxygen_saturation
+from gaugewise.features.transforms import Transform
+
+
+@given(st.lists(st.integers(0, 40), min_size=1, max_size=30, unique=True), st.integers(1, 3))
+def test_a_lag_goes_by_the_clock_in_any_row_order(steps, lag):
+    times = pd.Timestamp("1890-01-01") + pd.to_timedelta(np.array(steps) * 15, unit="min")
+    table = pd.DataFrame({"h": np.array(steps, dtype=float)}, times)
+    expected = [step - lag if step - lag in steps else np.nan for step in steps]
+    np.testing.assert_array_equal(input_values(table, f"H @ {lag}", 15 / 1440), expected)
+
+
+def test_twelve_monthly_steps_make_a_year():
+    table = pd.DataFrame({"q": np.arange(40.0)}, pd.date_range("2001", periods=40, freq="MS"))
+    np.testing.assert_array_equal(input_values(table, "q@1", 31)[1:], np.arange(39))
+    np.testing.assert_array_equal(input_values(table, "q@12", 31)[12:], np.arange(28))
+
+
+def test_trailing_means_use_only_the_past_and_need_half_their_window():
+    index = pd.date_range("2020", periods=30)
+    values = np.arange(30.0)
+    means = trailing_means(values, index, [10], 1.0)[10]
+    assert np.isnan(means[:5]).all()
+    np.testing.assert_allclose(means[10:], values[10:] - 5)
+    backwards = trailing_means(values[::-1], index[::-1], [10], 1.0)[10]
+    np.testing.assert_array_equal(backwards[::-1], means)
+
+
+def test_oxygen_saturation_matches_the_published_table():
+    # Benson and Krause (1984), as tabulated in Standard Methods 4500-O.
+    got = oxygen_saturation(np.array([0.0, 10, 20, 30]))
+    np.testing.assert_allclose(got, [14.621, 11.288, 9.092, 7.559], atol=0.002)
+
+
+@given(st.sampled_from(["log", "sqrt"]), st.floats(-50, 50), st.booleans())
+def test_transforms_go_there_and_back_with_zeros_and_negatives(kind, shift, dry):
+    values = np.random.default_rng(0).lognormal(size=50) + shift
+    values[:20] *= not dry
+    transform = Transform.fit(values, kind)
+    np.testing.assert_allclose(transform.undo(transform.apply(values)), values, atol=1e-9)
+    assert np.isfinite(transform.apply(np.array([-1e6, 0, 1e6]))).all()
+
+
+def test_the_bias_correction_recovers_a_lognormal_mean():
+    values = np.random.default_rng(1).lognormal(0, 0.8, 50_000)
+    correction = Transform.fit(values, "log").bias_correction(values, np.zeros(len(values)))
+    assert correction == pytest.approx(np.exp(0.8**2 / 2), rel=0.02)
+
+
+def test_only_some_quantities_have_a_floor():
+    positive, tidal = np.arange(1.0, 201), np.arange(-50.0, 150)
+    assert cannot_be_negative("discharge_m3s", positive)
+    assert cannot_be_negative("turbidity_fnu", np.r_[-0.1, positive])
+    assert not cannot_be_negative("discharge_m3s", tidal)
+    assert not cannot_be_negative("Water Temp °C", positive)
+    assert not cannot_be_negative("stage_m", positive)
