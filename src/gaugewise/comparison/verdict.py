@@ -11,6 +11,7 @@ from gaugewise.evaluation import scores
 from gaugewise.evaluation.significance import Lead, lead
 from gaugewise.wording import figure
 
+POOR_COVERAGE = 0.8
 SPOKEN = {
     "mean": "the training mean",
     "persistence": "repeating the last measured value",
@@ -83,6 +84,8 @@ def headline(verdict: Verdict, held_out: HeldOut, coverage: float) -> str:
             f"(a 95% interval, which held {coverage:.0%} of held-out values).",
             _against_baseline(verdict, name, rules.lineup.eligible),
         ]
+        if coverage < POOR_COVERAGE and rules.ordered:
+            sentences.append("The interval held too few: the relation may be changing with time.")
     else:
         efficiency = scores.nse(observed=held_out.observed, predicted=own["estimate"])
         sentences = [
