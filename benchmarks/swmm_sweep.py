@@ -1,10 +1,11 @@
 """The 99,225-run grid of Buczyński's paper, beside swmmio plus pyswmm on a sample of it.
 
-    python benchmarks/swmm_sweep.py [PYTHON]
+    python benchmarks/swmm_sweep.py [PYTHON [OUTPUTS]]
 
 PYTHON is an interpreter with swmmio and pyswmm, if this one lacks them. Ours is the whole command,
 from start-up to the saved report, with the engine's process. The peer is timed after its imports.
-Memory is read with psutil, as the sum over the command's processes.
+Memory is read with psutil, as the sum over the command's processes. With OUTPUTS set to
+runoff_volume,runoff_peak, every point is simulated whole: peaks cannot be added up by surface.
 """
 
 import contextlib
@@ -55,11 +56,11 @@ def peer(folder):
     (folder / "peer.json").write_text(json.dumps(answer))
 
 
-def ours(folder):
+def ours(folder, outputs):
     """CPU seconds and peak bytes of the command and its children."""
     import psutil
 
-    vary = [f"--vary={name}={levels}" for name, levels in GRID.items()]
+    vary = [f"--vary={name}={levels}" for name, levels in GRID.items()] + [f"--output={outputs}"]
     command = [sys.executable, "-m", "gaugewise", "swmm", "sweep", MODEL, *vary, "--out", folder]
     process = psutil.Popen(command, env=ONE_THREAD, stdout=subprocess.DEVNULL)
     seconds, peak = {}, 0
@@ -72,12 +73,12 @@ def ours(folder):
     return sum(seconds.values()), peak
 
 
-def main(python):
+def main(python=sys.executable, outputs="runoff_volume"):
     import pandas as pd
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        seconds, peak = ours(folder)
+        seconds, peak = ours(folder, outputs)
         runs = pd.read_csv(folder / "runs.csv")
         sample = runs.sample(PEER_RUNS, random_state=0)
         (folder / "points.json").write_text(
@@ -97,4 +98,4 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--peer"]:
         peer(Path(sys.argv[2]))
     else:
-        main(sys.argv[1] if sys.argv[1:] else sys.executable)
+        main(*sys.argv[1:])

@@ -105,6 +105,18 @@ def test_shortcuts_are_taken_only_where_exact(estate, changes, extra, chosen, me
     np.testing.assert_allclose(result.runs[RUNOFF], expected, rtol=1e-12)
 
 
+@pytest.mark.parametrize("route", ["OUTLET", "PERVIOUS", "IMPERVIOUS"])
+def test_a_grid_that_repeats_surfaces_gives_the_volumes_of_plain_runs(estate, route):
+    model = estate(("25       OUTLET", f"25 {route}"), extra="[EVAPORATION]\nCONSTANT 9\n")
+    vary = {"imperv": [0, 40, 100], "n_perv": [0.1, 0.6], "pct_zero": [0, 70], "suction": [9, 200]}
+    vary |= {"s_imperv": [0.5, 4], "s_perv": [1, 9], "n_imperv": [0.01, 0.2], "width": [9, 300]}
+    result = gw.swmm.sweep(model, vary=vary, subcatchments=["Houses", "Park"])
+    assert result.settings["method"] == "packed"
+    result.runs = result.runs.sample(24, random_state=0)
+    expected = one_by_one(model, result, subcatchments=["Houses", "Park"])["runoff_volume"]
+    np.testing.assert_allclose(result.runs["runoff_volume"], expected, rtol=1e-12)
+
+
 def test_the_check_against_plain_runs_catches_an_inexact_pack(estate, monkeypatch):
     model = estate(("School  Upper", "School  Park"))
     monkeypatch.setattr(packing, "cannot_pack", lambda *_: "")

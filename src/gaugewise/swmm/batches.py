@@ -96,21 +96,27 @@ def run_batch(batch: Batch) -> Runs:
     for row, point in enumerate(batch.points):
         try:
             model = batch.template.render(point[None])
-            runs.values[row] = _measure(batch, model, batch.measure.request(), points=1)[0]
+            answer = run_engine(model, batch.files, batch.measure.request())
+            runs.values[row] = _finite(batch.measure.read(answer, 1))[0]
         except EngineError as error:
             runs.errors[row] = str(error)
     return runs
 
 
 def _run_packed(batch: Batch, packed: PackedTemplate) -> np.ndarray:
-    request = batch.measure.request()
-    copies = len(batch.points) * len(request["subcatchments"])
-    request["subcatchments"] = list(range(batch.first_copy, batch.first_copy + copies))
-    return _measure(batch, packed.render(batch.points), request, points=len(batch.points))
+    assert isinstance(batch.measure, Totals)
+    by_surface = bool(packed.surfaces) and batch.measure.outputs == ("runoff_volume",)
+    points, twins = packed.distinct_surfaces(batch.points) if by_surface else (batch.points, {})
+    copies = np.arange(len(points) * len(batch.measure.subcatchments)) + batch.first_copy
+    request = batch.measure.request() | {"subcatchments": copies.tolist(), "by_surface": by_surface}
+    answer = run_engine(packed.render(points), batch.files, request)
+    if by_surface:
+        parts = (np.reshape(answer[name], (len(points), -1))[rows] for name, rows in twins.items())
+        answer["runoff_volume"] = sum(parts)
+    return _finite(batch.measure.read(answer, len(batch.points)))
 
 
-def _measure(batch: Batch, model: bytes, request: dict[str, Any], *, points: int) -> np.ndarray:
-    values = batch.measure.read(run_engine(model, batch.files, request), points)
+def _finite(values: np.ndarray) -> np.ndarray:
     if not np.isfinite(values).all():
         raise EngineError("the engine's result is not a finite number")
     return values

@@ -38,6 +38,9 @@ def simulate(request: dict[str, Any]) -> dict[str, Any]:
     stats = [solver.subcatch_get_stats(i) for i in request.get("subcatchments", ())]
     answer["runoff_volume"] = [each.runoff for each in stats]
     answer["runoff_peak"] = [each.maxFlow for each in stats]
+    if request.get("by_surface"):
+        answer["impervious"] = [each.impervRunoff for each in stats]
+        answer["pervious"] = [each.pervRunoff for each in stats]
     return answer
 
 

@@ -7,6 +7,10 @@ Packed: many copies of the subcatchment, one for each point, share one run. They
 time step, which is WET_STEP while rain falls or *any* subcatchment runs off, and DRY_STEP
 otherwise. In one unbroken storm a copy is therefore stepped as it would be alone until its own
 runoff has ended for good. Between two storms it is not, and results differ by tenths of a percent.
+
+Within a pack, impervious and pervious surfaces that both drain straight to the outlet do not
+affect each other, and their volumes add. The points of a grid have few distinct surfaces of either
+kind, so for volumes only enough copies are run to include each surface once.
 """
 
 from collections.abc import Sequence
@@ -17,7 +21,9 @@ import numpy as np
 from gaugewise.swmm.editing import NUMBER, Slots
 from gaugewise.swmm.engine import run_engine
 from gaugewise.swmm.inp import Row
+from gaugewise.swmm.parameters import NO_BEARING_ON
 from gaugewise.swmm.project import Project
+from gaugewise.swmm.ranges import Range
 
 COPIES_PER_RUN = 1000  # the engine's table of names has 1,999 buckets, and slows when it fills
 # Appended, because the last entry wins and the line numbers in error messages stay true.
@@ -80,6 +86,17 @@ class PackedTemplate:
     model: bytes
     sections: list[tuple[bytes, bytes, list[int]]]  # heading, one copy's rows, their columns
     slots: Slots
+    surfaces: dict[str, list[int]]  # the ranges that bear on each; empty if one drains onto another
+
+    def distinct_surfaces(self, points: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Points that hold every surface between them, and which has each point's own surfaces."""
+        twins = {}
+        for surface, columns in self.surfaces.items():
+            first: dict[bytes, int] = {}
+            keys = (values.tobytes() for values in points[:, columns])
+            twins[surface] = [first.setdefault(key, row) for row, key in enumerate(keys)]
+        needed = np.unique(list(twins.values()))
+        return points[needed], {name: np.searchsorted(needed, rows) for name, rows in twins.items()}
 
     def render(self, points: np.ndarray) -> bytes:
         """The input file. Copies follow the model's own subcatchments, point by point."""
@@ -90,7 +107,9 @@ class PackedTemplate:
         return b"".join(parts)
 
 
-def packed_template(project: Project, slots: Slots, chosen: Sequence[int]) -> PackedTemplate:
+def packed_template(
+    project: Project, ranges: Sequence[Range], slots: Slots, chosen: Sequence[int]
+) -> PackedTemplate:
     """Turn the chosen subcatchments' rows into formats with a place for each varied value."""
     columns_of = {token: column for column, token in enumerate(slots.tokens)}
     copy_number = len(slots.tokens)
@@ -110,4 +129,17 @@ def packed_template(project: Project, slots: Slots, chosen: Sequence[int]) -> Pa
             columns += [copy_number, *(columns_of[t] for t in row if t in columns_of)]
         sections.append((heading, b"".join(lines), columns))
     model = project.inp.data + UNROUTED + b"[OUTFALLS]\n" + _SINK + b" 0 FREE\n"
-    return PackedTemplate(model, sections, slots)
+    return PackedTemplate(model, sections, slots, _surfaces(project, ranges, chosen))
+
+
+def _surfaces(
+    project: Project, ranges: Sequence[Range], chosen: Sequence[int]
+) -> dict[str, list[int]]:
+    subareas = project.inp.rows_by_name(b"SUBAREA")
+    rows = (subareas.get(project.subcatchments[index][0].key, ()) for index in chosen)
+    if not all(row[6:] and row[6].key == b"OUTLET" for row in rows):
+        return {}
+    return {
+        surface: [i for i, span in enumerate(ranges) if span.name not in unrelated]
+        for surface, unrelated in NO_BEARING_ON.items()
+    }

@@ -59,6 +59,12 @@ PARAMETERS = {
     ),
     "roughness": Parameter("Manning's n of conduits", "", b"CONDUIT", 4, positive=True),
 }
+# The parameters that have no bearing on the runoff from each kind of surface.
+NO_BEARING_ON = {
+    "impervious": {"n_perv", "s_perv", "roughness"}
+    | {name for name, parameter in PARAMETERS.items() if parameter.section == b"INFIL"},
+    "pervious": {"n_imperv", "s_imperv", "pct_zero", "roughness"},
+}
 
 
 @dataclass(frozen=True)

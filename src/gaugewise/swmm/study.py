@@ -231,7 +231,7 @@ class Study:
 
     @cached_property
     def _packed(self) -> packing.PackedTemplate:
-        return packing.packed_template(self.project, self.slots, self.chosen)
+        return packing.packed_template(self.project, self.ranges, self.slots, self.chosen)
 
     def _fingerprint(self) -> str:
         edits = [(token.start, token.end) for token in self.slots.tokens]
