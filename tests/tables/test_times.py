@@ -171,8 +171,8 @@ def test_time_step_and_zone():
 
 @pytest.mark.parametrize("early", [1, 5])
 def test_a_spreadsheet_keeps_the_1800s_as_text_among_serials(read, early):
-    table = read(dates(["1898-02-03"] * early + ["982", "43861"]).replace("date", "time"))
-    assert list(table.index[-3:].strftime("%Y-%m-%d")) == ["1898-02-03", "1902-09-08", "2020-01-31"]
+    table = read(dates(["1898-02-03"] * early + ["982", "983"]).replace("date", "time"))
+    assert list(table.index[-3:].strftime("%Y-%m-%d")) == ["1898-02-03", "1902-09-08", "1902-09-09"]
 
 
 @pytest.mark.parametrize("rows", [50, 5000])

@@ -189,6 +189,13 @@ def from_numbers(name: str, values: Floats, *, is_date: bool) -> Moments | None:
         return None
     if (counts_from_zero and not is_date) or abs(known).max() < 3660:
         return None
+    return from_serials(name, values)
+
+
+def from_serials(name: str, values: Floats) -> Moments:
+    """Days since 30 December 1899, as spreadsheets count them."""
+    values = np.where(np.abs(values) < 200_000, values, np.nan)
+    known = values[~np.isnan(values)]
     seconds = (values - _SERIAL_OF_1970) * 86400
     # A serial cut to a few decimals misses its minute by up to half of the last one.
     decimals = next((n for n in range(4, 9) if (known.round(n) == known).all()), 9)

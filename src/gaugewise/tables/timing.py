@@ -137,14 +137,15 @@ def read_moments(
         found: Moments | None = Moments(times.tz_localize(None), offsets)
     else:
         texts = [text.removesuffix(".0") for text in _sample(column) if re.search(r"\d", text)]
-        if sum(map(is_moment, texts)) > len(texts) / 2:
+        dates = [text for text in texts if is_moment(text)]
+        if len(dates) > len(texts) / 2 or any(re.search(r"\b18\d\d\b", text) for text in dates):
             written = column if pd.api.types.is_string_dtype(column) else _as_text(column)
             found = moments.from_text(name, written, day_first=day_first, clocks=clocks)
             return _with_other_form(name, column, found, day_first)
         is_date = insist or bool(re.search(r"\bdat", words(name)))
-        is_date = is_date or any(map(is_moment, texts))
         found = moments.from_numbers(name, _as_numbers(column), is_date=is_date)
-        found = found and _with_other_form(name, column, found, day_first)
+        if found is not None:
+            found = _with_other_form(name, column, found, day_first)
     if found is None or clocks is None or found.has_times_of_day:
         return found
     since, offsets = moments.times_of_day(clocks)
@@ -163,9 +164,8 @@ def _with_other_form(
     if "serial" in found.note:
         early, late = moments.from_text(name, rest, day_first=day_first), found
     else:
-        serials = moments.from_numbers(name, _as_numbers(rest), is_date=True)
-        early, late = found, serials or found
-    if late is early or not early.clock.max() < pd.Timestamp("1904-01-02"):
+        early, late = found, moments.from_serials(name, _as_numbers(rest))
+    if not early.clock.max() < pd.Timestamp("1904-01-02"):
         return found
     return replace(late, clock=late.clock.where(late.clock.notna(), early.clock))
 
