@@ -61,6 +61,10 @@ class Bed:
         error = np.sqrt(np.maximum(variance, 0) + undated**2 + self.noise)
         return Stages(mean, error, self.rising(mean + error * self._pull(error)))
 
+    def zero_flow_stage(self, day: Floats) -> Floats:
+        scaled = self.offset[0] + self.track.at(day, covariance=False).mean @ self.shape[0]
+        return self.datum + scaled * self.stage_unit
+
     def _pull(self, error: Floats) -> Floats:
         """Bayes' rule, in standard errors: where stage says little, usual flows are likelier.
 

@@ -13,7 +13,7 @@ from gaugewise.rating.grids import interpolation
 from gaugewise.rating.learning import VarianceSearch
 from gaugewise.rating.track import DECADES, FOREVER, VISIT, WEEKS, YEARS, Track
 
-ROUNDS = 40
+ROUNDS = 28
 BENDS = 10  # smooth departures from one power law
 BEND_LENGTH = 1.5  # in ln Q
 

@@ -109,7 +109,7 @@ def _choose_blend(gaugings: Gaugings, by_bed: Floats, by_surface: Floats) -> Flo
     estimates = np.array([by_bed, *(_held(by_bed, by_surface, blend) for blend in blends)])
     errors = log_errors(observed=gaugings.discharge, predicted=estimates, trained_on=gaugings)
     loss = typical_log_error(errors)
-    support = np.exp((loss.min() - loss) * (gaugings.visit[-1] + 1) / 2)
+    support = np.exp((loss.min() - loss) * gaugings.visits / 2)
     if BED_ALONE_ODDS * support[0] >= support[1:].mean():
         return None
     return support[1:] @ blends / support[1:].sum()
@@ -134,8 +134,7 @@ def _left_out(bed: Bed, surface: Surface, gaugings: Gaugings) -> Floats:
 def fit_drift(gaugings: Gaugings, options: Options) -> Fit:
     bed, outlier = fit_bed(gaugings, options.breaks)
     day, smoothed = gaugings.day, bed.track.smoothed()
-    lowest_zero = bed.stages(np.unique(day)).rating[:, 0].min() * bed.stage_unit + bed.datum
-    surface = fit_surface(gaugings, lowest_zero)
+    surface = fit_surface(gaugings, float(bed.zero_flow_stage(day).min()))
     by_bed, by_surface, departure, error = _left_out(bed, surface, gaugings)
     blend = _choose_blend(gaugings, by_bed, by_surface)
     jump = np.abs((bed.track.jumps * smoothed.state_score).sum(axis=1))

@@ -39,6 +39,10 @@ class Gaugings:
         """Each gauging's visit, numbered from 0."""
         return np.unique(self.day, return_inverse=True)[1]
 
+    @property
+    def visits(self) -> int:
+        return len(np.unique(self.day))
+
     def relative_error(self) -> Floats:
         """The stated errors, with their median (or zero) where there is none."""
         stated = np.isfinite(self.error)

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from gaugewise.errors import GaugewiseError
 from gaugewise.rating.curve import Fit, Options
 from gaugewise.rating.drift import fit_drift
@@ -29,7 +27,7 @@ METHODS = {
 
 
 def fit_method(name: str, gaugings: Gaugings, options: Options) -> Fit:
-    method, visits = METHODS[name], len(np.unique(gaugings.day[gaugings.flowing]))
+    method, visits = METHODS[name], gaugings.take(gaugings.flowing).visits
     if visits < method.least_visits or not gaugings.can_be_rated:
         raise GaugewiseError(
             f"The {name} method needs gaugings with flow on {method.least_visits} different days, "

@@ -141,14 +141,17 @@ class RatingModel(Model):
     def gauged_stages(self, when: When | None = None) -> tuple[float, float]:
         """The stages at which that day's curve gives the least and the most flow ever gauged."""
         lowest, highest = self.stage_range
-        stage = np.linspace(2 * lowest - highest, 2 * highest - lowest, 3001)
-        flow = self.curve.discharge(np.full(len(stage), self._day(when)), stage)
-        least, most = self.discharge_range
-        inside = stage[(flow > least) & (flow <= most)]
-        if len(inside) < 10 or self.method == "mlp":
+        if self.method == "mlp":  # it need not rise with stage
             return lowest, highest
-        reach = (highest - lowest) / 4
-        return max(inside[0], lowest - reach), min(inside[-1], highest + reach)
+        day, ends = np.full(200, self._day(when)), []
+        for discharge in self.discharge_range:
+            low, high = lowest - (highest - lowest) / 4, highest + (highest - lowest) / 4
+            for _ in range(3):
+                stage = np.linspace(low, high, len(day))
+                reached = np.sum(self.curve.discharge(day, stage) < discharge)
+                low, high = stage[np.clip([reached - 1, reached], 0, len(day) - 1)]
+            ends.append(float(high))
+        return (ends[0], ends[1]) if ends[0] < ends[1] else (lowest, highest)
 
     def table(self, when: When | None = None, *, level: float = 0.95) -> pd.DataFrame:
         """The rating at round stages, on a date (the last gauging's by default)."""

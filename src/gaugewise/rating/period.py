@@ -14,6 +14,7 @@ from gaugewise.rating.trimming import BY_DEPARTURE, BY_MARGIN, KEPT
 ALL_CHECKS = 4
 SECOND_CHANCES = 4
 SEGMENT_ROUNDS = 8
+LEAST_FOR_SEGMENTS = 24  # gaugings
 
 
 def log_residuals(gaugings: Gaugings, law: PowerLaw) -> Floats:
@@ -54,13 +55,19 @@ def settle(gaugings: Gaugings, why: Ints, run_limit: int, options: Options) -> P
     def fitted(why: Ints, segments: int) -> Period:
         kept = gaugings.take(why == KEPT)
         # With one segment this is the search's own least squares, and passes as that did.
-        law = fit_power_law(kept.stage, kept.discharge, max_segments=segments, prior=segments > 1)
+        law = fit_power_law(
+            kept.stage,
+            kept.discharge,
+            max_segments=segments,
+            prior=segments > 1,
+            visits=kept.visits,
+        )
         return Period(gaugings, why, law, run_limit)
 
     best = fitted(why, 1)
     # One power law sheds the floods of a compound channel as outliers; more segments keep them.
     wider = np.where(why == BY_MARGIN, why, KEPT)
-    for _ in range(SEGMENT_ROUNDS if max_segments > 1 else 0):
+    for _ in range(SEGMENT_ROUNDS if max_segments > 1 and len(why) >= LEAST_FOR_SEGMENTS else 0):
         trial = fitted(wider, max_segments)
         if len(trial.law.b) == 1 or trial.kept.sum() < 0.95 * best.kept.sum():
             break

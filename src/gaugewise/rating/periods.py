@@ -29,7 +29,11 @@ from gaugewise.rating.stepped import Stepped, stepped
 from gaugewise.rating.trimming import KEPT, Trimmer
 
 OUTLIER_PRICE = 5.0  # more than setting aside a departure of 2.58 gains, 2.58² / 2
+# A few in a hundred depart by chance. They cost only what they gain, or a long stable record would
+# be cut wherever that happened to spare some.
+CHANCE_SHARE, CHANCE_PRICE = 0.03, 3.0
 PERIOD_PRICE = 3.0
+MOST_REPEATS = 4.0
 FAILURE_PRICE = 1e4  # a gauging: a failing period is a last resort, and as short as can be
 PRIOR_GAUGINGS = 4  # keeps six gaugings and three coefficients from looking perfect
 EXACT_WORK, QUICK_WORK = 320**3, 60**3  # gaugings × visits², up to which every period is tried
@@ -55,7 +59,9 @@ class PeriodCosts:
         self.forced = sorted(set(np.searchsorted(visits, breaks).tolist()) - {0, self.visits})
         self.trimmer = Trimmer(gaugings, lenient=lenient)
         self._stage = gaugings.stage
-        self._period_price = 2 * np.log(len(gaugings)) + PERIOD_PRICE
+        # Gaugings of one visit share their errors, so repeats must not multiply the evidence.
+        repeats = min(len(gaugings) / self.visits, MOST_REPEATS)
+        self._period_price = (2 * np.log(self.visits) + PERIOD_PRICE) * repeats
         # The scatter within short stretches, which shifts hardly touch.
         edges = np.linspace(0, len(gaugings), max(len(gaugings) // 10, 1) + 1).astype(int)
         _, dropped, squares = self.trimmer.assess(edges[:-1], edges[1:]).T
@@ -78,7 +84,9 @@ class PeriodCosts:
         prior = PRIOR_GAUGINGS * self._usual_variance
         variance = (squares + prior) / (size - dropped + PRIOR_GAUGINGS)
         fit = size / 2 * np.log(np.maximum(variance, LEAST_DEVIATION**2))
-        return fit + OUTLIER_PRICE * dropped + self._period_price
+        by_chance = np.minimum(dropped, CHANCE_SHARE * size)
+        lost = OUTLIER_PRICE * (dropped - by_chance) + CHANCE_PRICE * by_chance
+        return fit + lost + self._period_price
 
     def total(self, cuts: list[int], *, failure_price: float = FAILURE_PRICE) -> float:
         return float(
@@ -90,6 +98,10 @@ def _partition(gaugings: Gaugings, options: Options) -> tuple[list[int], PeriodC
     costs = PeriodCosts(gaugings, options.breaks)
     exact = len(gaugings) * costs.visits**2 <= (EXACT_WORK if options.exact else QUICK_WORK)
     cuts = cheapest(costs.visits, costs, most=options.max_periods, forced=costs.forced, exact=exact)
+    if len(gaugings) < LEAST_GAUGINGS:
+        raise GaugewiseError(
+            f"A period needs {LEAST_GAUGINGS} gaugings with flow; use the static method."
+        )
     if not cuts:
         raise GaugewiseError(
             f"Each period needs {LEAST_GAUGINGS} gaugings with flow, in at most "

@@ -14,6 +14,7 @@ EXPONENTS = (0.5, 6.0)  # wider than any weir or channel; beyond them extrapolat
 DEPTHS = (1e-3, 10.0)  # h − h0 at the foot of a segment, as a share of the range of stage
 LEAST_IN_SEGMENT = 5
 USUAL_EXPONENT, EXPONENT_DOUBT = 1.8, 0.6  # channels give about 5/3, weirs 3/2 to 5/2
+CLEAR_GAIN = 4.0  # in BIC
 AGREES = 2.5  # standard errors
 
 
@@ -93,12 +94,25 @@ class _Problem:
         prior = self.prior * np.eye(len(exponent), len(p), 1)
         return np.vstack([np.column_stack(columns) * self.root[:, None], prior])
 
-    def solve(self, start: Floats, low_joins: Floats, high_joins: Floats) -> tuple[Floats, float]:
+    def _room(self, joins: Floats) -> tuple[Floats, Floats]:
+        """How far each join may move while every segment keeps enough gaugings."""
+        stages = np.unique(self.x)
+        at = np.searchsorted(stages, joins, side="right")
+        spare = np.diff(np.concatenate([[0], at, [len(stages)]])) - LEAST_IN_SEGMENT
+        spare = np.maximum(spare, 0)
+        spare[1:-1] //= 2
+        return stages[at - spare[:-1] - 1], stages[at + spare[1:]]
+
+    def solve(self, start: Floats) -> tuple[Floats, float]:
         count = len(start) // 3
         low, high = (
             np.concatenate([[edge], [exponent] * count, [np.log(depth)] * count, joins])
             for edge, exponent, depth, joins in zip(
-                (-np.inf, np.inf), EXPONENTS, DEPTHS, (low_joins, high_joins), strict=True
+                (-np.inf, np.inf),
+                EXPONENTS,
+                DEPTHS,
+                self._room(start[2 * count + 1 :]),
+                strict=True,
             )
         )
         high[count + 1] = np.log(self.deepest)
@@ -137,12 +151,7 @@ class _Problem:
                 starts.append(self.guess(joins, depth[0] * np.array([0.4, 1, 2.5])))
         if not starts:
             return None
-        start = min(starts, key=lambda found: found[1])[0]
-        # A join may move only so far that every segment keeps enough gaugings.
-        at = np.searchsorted(stages, self._unpack(start)[2][1:], side="right")
-        spare = np.diff(np.concatenate([[0], at, [len(stages)]])) - LEAST_IN_SEGMENT
-        spare[1:-1] //= 2
-        return self.solve(start, stages[at - spare[:-1] - 1], stages[at + spare[1:]])
+        return self.solve(min(starts, key=lambda found: found[1])[0])
 
     def law(self, p: Floats) -> PowerLaw:
         exponent, depth, feet = self._unpack(p)
@@ -165,27 +174,31 @@ def fit_power_law(
     good_enough: float = 0.002,
     prior: bool = True,
     dry: float = -np.inf,
+    visits: int | None = None,
 ) -> PowerLaw:
     """Segments are added while BIC gains clearly and the error in ln Q is over `good_enough`.
 
     The `prior` on exponents matters only where few or like gaugings leave them open. `dry` is a
-    stage at which there was no flow, so that h0 is no lower.
+    stage at which there was no flow, so that h0 is no lower. Gaugings of one visit share their
+    errors, so BIC counts `visits`.
     """
     size = len(stage)
     weight = np.ones(size) if weight is None else weight / weight.mean()
-    problem, none = _Problem(stage, np.log(discharge), weight), np.empty(0)
+    visits = visits or size
+    problem = _Problem(stage, np.log(discharge), weight)
     problem.deepest = np.clip((stage.min() - dry) / problem.span, 2 * DEPTHS[0], DEPTHS[1])
-    p, squares = problem.solve(problem.guess(none, np.geomspace(0.003, 3, 7))[0], none, none)
-    if prior:
-        problem.prior = np.sqrt(squares / max(size - 3, 1)) / EXPONENT_DOUBT
-        p, squares = problem.solve(p, none, none)
-    while len(p) < 3 * max_segments and squares > size * good_enough**2:
+    p, squares = problem.solve(problem.guess(np.empty(0), np.geomspace(0.003, 3, 7))[0])
+    while True:
+        if prior:
+            problem.prior = np.sqrt(squares / max(size - len(p), 1)) / EXPONENT_DOUBT
+            p, squares = problem.solve(p)
+        if len(p) >= 3 * max_segments or squares <= size * good_enough**2:
+            return problem.law(p)
         further = problem.with_another_segment(p)
-        if further is None or size * np.log(squares / (further[1] + 1e-300)) < 3 * np.log(size) + 4:
-            break
+        needed = (3 * np.log(visits) + CLEAR_GAIN) / visits
+        if further is None or further[1] > squares * np.exp(-needed):
+            return problem.law(p)
         p, squares = further
-        problem.prior = prior * np.sqrt(squares / (size - len(p))) / EXPONENT_DOUBT
-    return problem.law(p)
 
 
 def with_zero_flows(law: PowerLaw, kept: Gaugings, dry: Floats, weight: Floats | None) -> PowerLaw:

@@ -23,9 +23,10 @@ from gaugewise.rating.protocols import (
 
 LEVEL = 0.95
 ENOUGH_VISITS = 400  # to score on: a long record needs only some of its folds
-# Added to the log of each method's error. One curve wins a tie, being simplest. Periods must win
-# clearly: the last of them may rest on six low gaugings, which filling in does not put to the test.
-HANDICAP = {"static": -0.01, "drift": 0.0, "periods": 0.05}
+# Added to the logs of each method's typical and median errors. A method must beat drift on both,
+# since one wild miss can swing the first. One curve wins a tie, being simplest. Periods must win
+# clearly: the last may rest on six low gaugings, which filling in does not put to the test.
+HANDICAPS = {"static": (-0.01, -0.15), "drift": (0.0, 0.0), "periods": (0.1, 0.1)}
 
 
 def _estimate(task: tuple[str, Gaugings, Mask, Options]) -> Floats:
@@ -49,7 +50,7 @@ class Trials:
         self.gaugings, self._options = gaugings, options
         self._workers, self._progress = workers, progress
         self._made: dict[tuple[str, bytes], Floats] = {}
-        enough = max(2, math.ceil(ENOUGH_VISITS * FOLDS / (gaugings.visit[-1] + 1)))
+        enough = max(2, math.ceil(ENOUGH_VISITS * FOLDS / gaugings.visits))
         self.folds = {"between": between_folds(gaugings)[:enough], "ahead": [ahead_fold(gaugings)]}
 
     def prepare(self, methods: Sequence[str], left_outs: Iterable[Mask], label: str) -> None:
@@ -88,8 +89,15 @@ class Trials:
             estimate = self._pooled([method] * len(folds), folds, unseen)[0, scored]
             observed = self.gaugings.discharge[scored]
             errors = log_errors(observed=observed, predicted=estimate, trained_on=seen)
-            losses[method] = np.nan_to_num(typical_log_error(errors) + HANDICAP[method], nan=np.inf)
-        return min(methods, key=losses.__getitem__)
+            median = np.log(np.median(np.abs(errors)) + 1e-12)
+            loss = np.array([typical_log_error(errors), median]) + HANDICAPS[method]
+            if np.isfinite(loss).all():
+                losses[method] = loss
+        if not losses:
+            return methods[0]
+        usual = losses.get("drift", next(iter(losses.values())))
+        better = [method for method, loss in losses.items() if (loss <= usual).all()]
+        return min(better, key=lambda method: losses[method][0])
 
     def held_out(self, methods: Sequence[str], protocol: str) -> Floats:
         """Estimate, lower and upper. Among several methods, each fold's is chosen without it."""

@@ -41,7 +41,11 @@ def _resistant_fit(gaugings: Gaugings, max_segments: int) -> tuple[PowerLaw, Mas
         kept[:] = True
     for attempt in range(ROUNDS + 1):
         law = fit_power_law(
-            stage[kept], discharge[kept], weight=weight[kept], max_segments=max_segments
+            stage[kept],
+            discharge[kept],
+            weight=weight[kept],
+            max_segments=max_segments,
+            visits=gaugings.take(kept).visits,
         )
         residual = np.log(discharge / np.maximum(law(stage), discharge.min() / 1000))
         new_kept = ~_outlying(residual, stage, stated)

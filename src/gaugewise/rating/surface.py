@@ -18,7 +18,7 @@ from gaugewise.rating.learning import VarianceSearch, weigh
 from gaugewise.rating.track import DECADES, FOREVER, VISIT, WEEKS, YEARS, Track
 from gaugewise.storable import storable
 
-ROUNDS = 25
+ROUNDS = 14
 NODES = 40
 BENDS, LOCALS = 10, 5
 NOISE_SCALE = np.array([1.0, 9, 100])

@@ -72,6 +72,10 @@ class Track:
         )
 
     @cached_property
+    def _means(self) -> Smoothed:
+        return self.smoothed()
+
+    @cached_property
     def _full(self) -> Smoothed:
         return self.smoothed(covariances=True)
 
@@ -90,7 +94,7 @@ class Track:
 
     def at(self, day: Floats, *, covariance: bool = True) -> Belief:
         """The smoother's answer for a step inserted on each day, with nothing seen there."""
-        full, last = self._full, len(self.day) - 1
+        full, last = self._full if covariance else self._means, len(self.day) - 1
         previous = np.searchsorted(self.day, day, side="right") - 1
         before, after = np.clip(previous, 0, last), np.clip(previous + 1, 0, last)
         between = (before < after)[:, None]

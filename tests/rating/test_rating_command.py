@@ -1,0 +1,216 @@
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gaugewise as gw
+from gaugewise.examples import DATA
+from gaugewise.examples.rating import planted_river
+from gaugewise.models.formula import evaluate
+from gaugewise.rating.record import daily_means, volumes
+
+RIVER = planted_river(24, shifts={12: 0.25})[["stage_m", "discharge_m3s"]]
+
+
+def static(table, **options):
+    return gw.fit_rating(table, method="static", score=False, **options)
+
+
+def hourly(values, step="1h"):
+    times = pd.date_range("2020-01-01", periods=len(values), freq=step, name="time")
+    values = np.asarray(values, dtype=float)
+    return pd.DataFrame(
+        {"estimate": values, "lower": 0.9 * values, "upper": 1.2 * values, "flag": ""}, times
+    )
+
+
+@pytest.fixture(scope="module")
+def out(run, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rating")
+    RIVER.to_csv(folder / "gaugings.csv")
+    times = pd.date_range("2001-06-01", periods=24 * 10 + 1, freq="h", name="time")
+    pd.DataFrame({"Water level (m)": 1.3}, times).to_csv(folder / "stage.csv")
+    run(
+        *("rating", folder / "gaugings.csv", "--record", folder / "stage.csv"),
+        *("--table-date", "2001-06-05", "--out", folder / "out"),
+    )
+    return folder / "out"
+
+
+def test_the_files_hold_the_planted_truth(out):
+    read = {path.stem: pd.read_csv(path) for path in out.glob("*.csv")}
+    assert list(read["gaugings"])[-5:] == ["fitted", "residual", "period", "outlier", "reason"]
+    assert read["periods"]["start"].tolist() == [time.isoformat() for time in RIVER.index[[0, 12]]]
+    assert read["periods"]["h0"].tolist() == pytest.approx([0.3, 0.55], abs=0.08)
+    assert list(read["checks"])[:4] == ["check", "value", "threshold", "passed"]
+    assert set(read["scores"]["method"]) == {"auto", "static", "periods", "drift"}
+    assert np.interp(1.3, read["table"]["stage"], read["table"]["discharge"]) == pytest.approx(
+        12, rel=0.05
+    )
+    assert read["volumes"]["volume"].iloc[-1] == pytest.approx(12 * 864_000, rel=0.05)
+    assert json.loads((out / "run.json").read_text())["settings"]["table_date"] == "2001-06-05"
+
+
+def test_the_saved_model_predicts_what_the_run_wrote(run, out):
+    found = run("predict", out / "model.gaugewise", out.parent / "stage.csv").stdout
+    pd.testing.assert_frame_equal(
+        pd.read_csv(io.StringIO(found)), pd.read_csv(out / "discharge.csv")
+    )
+    assert "Q = " in run("explain", out / "model.gaugewise").stdout
+
+
+def test_the_report_draws(out, read_report):
+    text = read_report(out / "report.html")
+    assert "they fall into 2 periods" in text
+    assert "Discharge from the stage record" in text
+
+
+@pytest.mark.parametrize("method", ["static", "periods", "drift"])
+def test_saving_changes_nothing_and_the_equation_is_the_table(tmp_path, method):
+    result = gw.fit_rating(RIVER.tz_localize("Europe/Paris"), method=method, score=False)
+    gw.save_model(result.model, tmp_path / "model.gaugewise")
+    loaded = gw.load_model(tmp_path / "model.gaugewise")
+    pd.testing.assert_frame_equal(loaded.predict(RIVER), result.model.predict(RIVER))
+    table = loaded.table("2001-06-05").iloc[1:-1]
+    law = loaded.equation("2001-06-05").law
+    np.testing.assert_allclose(law(table.index.to_numpy()), table["discharge"], rtol=0.02)
+
+
+def test_the_network_is_saved_and_its_outliers_are_shown_beside_pinax(run, tmp_path):
+    RIVER.to_csv(tmp_path / "in.csv")
+    options = ["--method", "mlp", "--hidden", "6", "--solver", "adadelta", "--dbscan", "--no-score"]
+    run("rating", tmp_path / "in.csv", *options, "--out", tmp_path)
+    rows = pd.read_csv(tmp_path / "gaugings.csv")
+    assert {"outlier", "pinax_outlier"} <= set(rows)
+    found = gw.load_model(tmp_path / "model.gaugewise").predict(RIVER)
+    np.testing.assert_allclose(found["estimate"], rows["fitted"])
+
+
+def test_a_static_formula_is_the_model():
+    river = planted_river(80, bankfull=1.0, noise=0.01)
+    model = static(river).model
+    assert len(model.equation().law.b) > 1
+    found = evaluate(model.formula(), {"stage_m": river["stage_m"].to_numpy()})
+    np.testing.assert_allclose(found, model.predict(river)["estimate"])
+
+
+def test_a_usgs_file_needs_no_options():
+    result = static(gw.read_table(DATA / "patuxent_gaugings.rdb"))
+    assert (result.model.stage, result.model.target) == ("stage_ft", "discharge_cfs")
+    assert result.intake.gaugings.error[[0, 8]].tolist() == [0.025, 0.04]  # Good, Fair
+
+
+def test_feet_are_converted_and_an_unstated_unit_is_remarked_on():
+    model = static(RIVER).model
+    feet = pd.DataFrame({"Gage height, feet": RIVER["stage_m"] / 0.3048})
+    np.testing.assert_allclose(model.predict(feet)["estimate"], model.predict(RIVER)["estimate"])
+    assert "converted from ft to m" in model.review(feet, feet, level=0.95)[0]
+    bare = feet.set_axis(["level"], axis=1)
+    assert "in the unit and datum of 'stage_m'" in model.review(bare, bare, level=0.95)[0]
+    with pytest.raises(gw.GaugewiseError, match="could be any of"):
+        model.predict(bare.assign(level_upstream=1.0))
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("discharge_se_m3s", 0.04 * RIVER["discharge_m3s"]),
+        ("q_sigma", 0.04 * RIVER["discharge_m3s"]),
+        ("Uncertainty (%)", 8.0),
+        ("uncertainty", 8.0),
+        ("uncertainty", 0.08),
+        ("Grade", "Fair"),
+    ],
+)
+def test_uncertainties_are_read_in_their_own_terms(name, values):
+    np.testing.assert_allclose(static(RIVER.assign(**{name: values})).intake.gaugings.error, 0.04)
+
+
+def test_every_row_is_accounted_for_and_order_does_not_matter():
+    clean = RIVER.assign(remarks=["no ice", "ice-free", "nice day"] * 8)
+    odd = clean.iloc[:6].copy()
+    odd.iloc[1, 0], odd.iloc[2, 1], odd.iloc[3, 1] = np.nan, np.nan, -1.0
+    odd.iloc[4:, 0], odd.iloc[4:, 2] = 9.0, ["IceCover", "Backwater from the lake"]
+    result = static(pd.concat([clean[::-1], odd]))
+    assert result.gaugings["reason"].iloc[24:].tolist() == [
+        "repeats another row",
+        "no stage",
+        "no discharge",
+        "negative discharge",
+        "marked as ice in remarks",
+        "marked as backwater in remarks",
+    ]
+    assert result.gaugings["outlier"].iloc[24:].tolist() == [False] * 4 + [True] * 2
+    pd.testing.assert_frame_equal(result.table, static(RIVER).table)
+
+
+def test_gaugings_without_dates_get_a_static_rating(tmp_path):
+    river = planted_river(8).reset_index(drop=True)
+    result = gw.fit_rating(river)
+    assert result.model.method == "static"
+    assert set(result.scores["protocol"]) == {"between", "fitted"}
+    np.testing.assert_allclose(
+        result.model.predict(river)["estimate"], river["true_m3s"], rtol=0.08
+    )
+    assert tmp_path / "report.html" in result.save(tmp_path)
+
+
+def test_a_visit_is_never_split_between_fitting_and_scoring():
+    river = planted_river(20, noise=0.1)
+    again = river.set_axis(river.index + pd.Timedelta("1h"))
+    once, twice = (
+        gw.fit_rating(table, method="static").scores for table in (river, pd.concat([river, again]))
+    )
+    assert twice["rmse_log"][0] == pytest.approx(once["rmse_log"][0], rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (RIVER[:3], [], "a rating needs 4"),
+        (RIVER.assign(stage_m=1.0), [], "three different stages"),
+        (RIVER.assign(stage_m=-RIVER["stage_m"]), [], "does not rise with stage"),
+        (RIVER.set_axis(["a", "b"], axis=1), [], "name it with --stage"),
+        (RIVER, ["--stage", "stage_n"], "Did you mean"),
+        (RIVER, ["--break", "1990-01-01"], "before and after"),
+        (RIVER, ["--table-date", "01/02/2002"], "is not a date"),
+        (RIVER, ["--outlier", "99"], "no gauging at"),
+        (RIVER, ["--dbscan"], "only with --method mlp"),
+        (RIVER.reset_index(drop=True).rename_axis("row"), ["--method", "drift"], "has no dates"),
+        (planted_river(10_001, days_apart=2), [], "above the limit"),
+    ],
+)
+def test_bad_requests_get_one_line_and_no_output(run, tmp_path, table, options, message):
+    table.to_csv(tmp_path / "in.csv")
+    said = run("rating", tmp_path / "in.csv", *options, "--out", tmp_path / "out", code=1).output
+    assert message in said and said.count("\n") == 1
+    assert not (tmp_path / "out").exists()
+
+
+def test_daily_means_are_weighted_by_time_and_errors_do_not_average_out():
+    ramp = hourly(np.arange(49))
+    uneven = ramp.iloc[[0, 1, 2, 3, 7, 20, 30, 48]]
+    for estimates in (ramp, uneven, ramp[::-1], pd.concat([ramp, ramp])):
+        daily = daily_means(estimates)
+        assert daily["estimate"].iloc[:2].tolist() == pytest.approx([12, 36])
+        total = volumes(daily).loc["all"]
+        assert total.tolist() == pytest.approx([*(48 * 86_400 * np.array([1, 0.9, 1.2])), 2, 1])
+
+
+def test_a_gap_is_not_bridged_and_daily_readings_stand_for_their_days():
+    values = np.ones(73)
+    values[26:46] = np.nan
+    assert daily_means(hourly(values))["flag"].tolist()[:3] == ["", "too few readings", ""]
+    np.testing.assert_array_equal(
+        daily_means(hourly([1, np.nan, 5], "1D"))["estimate"], [1, np.nan, 5]
+    )
+
+
+def test_real_ice_and_a_mistyped_datum_are_listed(shared):
+    table = gw.read_table(shared / "ratings" / "big_lost_below_diversion.csv")
+    rows = gw.fit_rating(table, method="drift", score=False).gaugings
+    wild = rows["stage_m"].notna() & ~rows["stage_m"].between(12, 14)
+    assert wild.sum() == 2 and rows["outlier"][wild].all()
+    assert rows["residual"].abs().median() < 0.2
