@@ -150,3 +150,14 @@ def test_mistakes_get_one_clear_line(river, options, message):
     with pytest.raises(gw.GaugewiseError, match=message) as caught:
         gw.compare(river, target="do_mg_l", **options)
     assert "\n" not in str(caught.value)
+
+
+def test_usgs_codes_become_readable_and_the_targets_other_statistics_are_no_inputs(river, tmp_path):
+    codes = {"temp_c": "11_00010_00003", "do_mg_l": "12_00300_00003"}
+    table = river[list(codes)].rename(columns=codes).rename_axis("datetime")
+    table["13_00300_00001"] = river["do_mg_l"] + 1
+    table.assign(agency_cd="USGS", site_no="01463500").to_csv(tmp_path / "daily.rdb", sep="\t")
+    table = gw.read_table(tmp_path / "daily.rdb")
+    model = gw.compare(table, target="12_00300_00003", models=["linear"]).model
+    assert model.target.startswith("do_mg_l") and len(model.inputs) == 1
+    assert model.inputs[0].startswith("temp_c") and model.predict(table)["estimate"].notna().all()

@@ -1,5 +1,6 @@
 """Options, progress and closing words that the commands share."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from gaugewise.results import Result
 
 MAX_PRINTED_ROWS = 60
+SECONDS_BETWEEN_LOG_LINES = 20
 
 out_option = click.option(
     "--out",
@@ -48,8 +50,11 @@ cluster_option = click.option(
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar on a terminal's standard error, and nothing in a log or a pipe."""
+    """A bar on a terminal's standard error; in a log, a line now and then."""
     console = Console(stderr=True)
+    if not console.is_terminal:
+        yield _progress_lines()
+        return
     columns = (
         progress.SpinnerColumn(),
         progress.TextColumn("{task.description}", markup=False),
@@ -57,13 +62,23 @@ def progress_bar() -> Iterator[Progress]:
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
     )
-    with progress.Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with progress.Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("Starting", total=None)
         yield lambda label, done, total: bar.update(
             task, description=label, completed=done, total=total
         )
+
+
+def _progress_lines() -> Progress:
+    last = time.monotonic()
+
+    def report(label: str, done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > SECONDS_BETWEEN_LOG_LINES:
+            last = time.monotonic()
+            click.echo(f"{label}: {done:,} of {total:,}", err=True)
+
+    return report
 
 
 def print_table(frame: "pd.DataFrame") -> None:
@@ -75,7 +90,10 @@ def print_table(frame: "pd.DataFrame") -> None:
     for row in frame.head(MAX_PRINTED_ROWS).itertuples(index=False):
         table.add_row(*(Text(cell(value)) for value in row))
     # Wider than any table, so that numbers are never cut short to fit the window.
-    Console(width=1000).print(table)
+    console = Console(width=1000)
+    with console.capture() as drawn:
+        console.print(table)
+    click.echo("\n".join(line.rstrip() for line in drawn.get().splitlines()))
     if len(frame) > MAX_PRINTED_ROWS:
         click.echo(f"... and {len(frame) - MAX_PRINTED_ROWS:,} more rows")
 

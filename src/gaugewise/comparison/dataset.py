@@ -20,8 +20,9 @@ from gaugewise.errors import GaugewiseError
 from gaugewise.events.training import TrainingPlan, training_plan
 from gaugewise.features.derived import Columns, Derived
 from gaugewise.features.lags import days_of, input_values, split_lag
+from gaugewise.features.quantities import quantity_of
 from gaugewise.fitted.pipeline import take
-from gaugewise.tables.columns import own_columns
+from gaugewise.tables.columns import own_columns, with_readable_names
 from gaugewise.wording import count, listed
 
 FEWEST_ROWS = 10
@@ -173,6 +174,7 @@ def _union(input_sets: list[list[str]]) -> list[str]:
 
 def _tidied(table: pd.DataFrame, resample: str | None) -> pd.DataFrame:
     table = tables.in_time_order(tables.one_site(tables.widen(tables.as_table(table))))
+    table = with_readable_names(table)
     return table if resample is None else tables.resample(table, resample)
 
 
@@ -205,7 +207,7 @@ def _default_inputs(
     source: _Source, target: str, events: TrainingPlan | None, wanted: Mask
 ) -> tuple[list[str], list[str]]:
     measured = events.inputs if events else tables.measured_columns(source.record)
-    names = [name for name in measured if name != target]
+    names = [name for name in measured if quantity_of(name) != quantity_of(target)]
     if not 0 < len(names) <= MOST_INPUTS:
         raise GaugewiseError(
             f"{tables.source_name(source.record)} has {count(len(names), 'measured column')} "

@@ -13,6 +13,7 @@ from gaugewise.comparison.rules import Rules
 from gaugewise.comparison.self_feeding import diverges, feedback_for
 from gaugewise.errors import GaugewiseError
 from gaugewise.evaluation.tuning import Tuned, tune
+from gaugewise.features.transforms import ASKED_HEADROOM, HEADROOM
 from gaugewise.fitted.pipeline import Ensemble, Pipeline
 from gaugewise.models.baselines import Persistence
 from gaugewise.models.family import Settings
@@ -73,8 +74,11 @@ def _tunings(contender: Contender, rows: Rows, rules: Rules) -> Iterator[tuple[R
 
     variants = [contender.recipe]
     if contender.recipe.family is not TrendKernel:  # the blend's members come with transforms
+        room = HEADROOM if rules.log is None else ASKED_HEADROOM
         variants = [
-            replace(contender.recipe, input_transform=inputs, target_transform=target)
+            replace(
+                contender.recipe, input_transform=inputs, target_transform=target, headroom=room
+            )
             for inputs, target in rules.transforms(contender.recipe, rows)
         ]
     scouted = (search(recipe, [contender.scout]) for recipe in variants)

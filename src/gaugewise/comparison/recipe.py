@@ -8,7 +8,7 @@ from gaugewise.arrays import Floats
 from gaugewise.comparison.rows import Logs, Rows
 from gaugewise.evaluation.splits import Split
 from gaugewise.evaluation.tuning import Exam
-from gaugewise.features.transforms import Transform
+from gaugewise.features.transforms import HEADROOM, Transform
 from gaugewise.fitted.pipeline import Design, Pipeline, take
 from gaugewise.models.family import Family, Fold, Settings
 from gaugewise.models.kernels.thinning import informative_rows
@@ -23,6 +23,7 @@ class Recipe:
     settings: Settings = field(default_factory=dict)
     input_transform: Logs = "none"
     target_transform: str = "none"
+    headroom: float = HEADROOM
     extras: list[str] = field(default_factory=list)
     departures: dict[str, str] = field(default_factory=dict)
     departure_only: tuple[str, ...] = ()
@@ -68,4 +69,4 @@ class Recipe:
     def _transforms(self, rows: Rows) -> tuple[Design, Transform]:
         inputs = rows.design(self.inputs, self.input_transform).inputs
         design = Design(inputs, self.extras, self.departures, self.departure_only)
-        return design, Transform.fit(rows.y, self.target_transform)
+        return design, Transform.fit(rows.y, self.target_transform, self.headroom)

@@ -38,9 +38,14 @@ class Rivalry:
 class Verdict:
     winner: Key
     rmse: float
-    skilful: bool
+    beats_mean: bool
+    efficiency: float
     baseline: Rivalry | None  # against the best baseline
     runner_up: Rivalry | None  # against the best other model of any kind
+
+    @property
+    def skilful(self) -> bool:
+        return self.beats_mean and not self.efficiency <= 0
 
 
 def judge(held_out: HeldOut, winner: Key) -> Verdict:
@@ -62,9 +67,9 @@ def judge(held_out: HeldOut, winner: Key) -> Verdict:
     keys = list(held_out.estimates)
     over_mean = against([key for key in keys if key[0] == "mean"])
     efficiency = scores.nse(observed=held_out.observed, predicted=held_out.of(winner))
-    skilful = over_mean is not None and over_mean.lead.real and not efficiency <= 0
+    beats_mean = over_mean is not None and over_mean.lead.real
     baseline = against([key for key in keys if key[0] in BASELINES])
-    return Verdict(winner, rmse(winner), skilful, baseline, against(keys))
+    return Verdict(winner, rmse(winner), beats_mean, efficiency, baseline, against(keys))
 
 
 def spoken(key: Key) -> str:
@@ -87,11 +92,12 @@ def headline(verdict: Verdict, held_out: HeldOut, coverage: float) -> str:
         if coverage < POOR_COVERAGE and rules.ordered:
             sentences.append("The interval held too few: the relation may be changing with time.")
     else:
-        efficiency = scores.nse(observed=held_out.observed, predicted=own["estimate"])
+        fault = "does not beat the baseline of a constant mean by more than chance"
+        if verdict.beats_mean:
+            fault = "beats the training mean, but errs by more than the values themselves vary"
         sentences = [
             f"No skill was shown for {rules.target}: on held-out rows the chosen model, {name}, "
-            "does not beat the baseline of a constant mean by more than chance "
-            f"(RMSE {figure(verdict.rmse)}, NSE {efficiency:.2f})."
+            f"{fault} (RMSE {figure(verdict.rmse)}, NSE {verdict.efficiency:.2f})."
         ]
     if "self_fed" in own:
         self_fed = scores.rmse(observed=held_out.observed, predicted=own["self_fed"])

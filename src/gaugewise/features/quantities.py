@@ -28,6 +28,11 @@ def is_discharge(name: str) -> bool:
     return _mentions(r"discharge|(stream)?flow|q|abfluss|durchfluss|d[eé]bit|caudal|00060", name)
 
 
+def quantity_of(name: str) -> str:
+    """`do_mg_l_max` and `do_mg_l_median` are the same sensor: neither is a cheap input."""
+    return re.sub(r"[ _](min|max|mean|median|avg)$", "", str(name), flags=re.IGNORECASE)
+
+
 def may_drift(name: str) -> bool:
     """Temperature, stage and discharge hold their calibration; chemistry and optics do not."""
     return not (_mentions(r"\w*temp\w*", name) or is_stage(name) or is_discharge(name))

@@ -9,8 +9,9 @@ from gaugewise.arrays import Floats
 from gaugewise.storable import storable
 
 SKEWED = 1.5
-# Transforming back is held below this many times the largest training value, against overflow.
-HEADROOM = 10.0
+# Transforming back is held below a multiple of the largest training value, since it turns a modest
+# overshoot into a huge one. A user who asks for logarithms means to extrapolate, so gets more.
+HEADROOM, ASKED_HEADROOM = 3.0, 100.0
 
 
 def skewness(values: Floats) -> float:
@@ -29,7 +30,7 @@ class Transform:
     most: float = np.inf  # the largest z that is transformed back
 
     @classmethod
-    def fit(cls, values: Floats, kind: str) -> Self:
+    def fit(cls, values: Floats, kind: str, headroom: float = HEADROOM) -> Self:
         """`skewed` takes the logarithm only if that cures a long upper tail."""
         if kind == "none" or np.ptp(values) == 0:
             return cls()
@@ -41,12 +42,12 @@ class Transform:
         lowest = float(values.min())
         if kind == "sqrt":
             offset = max(-lowest, 0.0)
-            return cls(kind, offset, 0.0, float(np.sqrt(HEADROOM * (values.max() + offset))))
+            return cls(kind, offset, 0.0, float(np.sqrt(headroom * (values.max() + offset))))
         # With zeros or less, start from the smallest value plus a typical small step above it.
         offset = (
             0.0 if lowest > 0 else float(np.quantile(values[values > lowest], 0.1) - 2 * lowest)
         )
-        most = float(np.log(HEADROOM * (values.max() + offset)))
+        most = float(np.log(headroom * (values.max() + offset)))
         return cls(kind, offset, (lowest + offset) / 4, most)
 
     def apply(self, values: Floats) -> Floats:

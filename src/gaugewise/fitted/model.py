@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from gaugewise.arrays import Floats, Mask
 from gaugewise.errors import GaugewiseError
-from gaugewise.models.formula import Expression
+
+if TYPE_CHECKING:  # importing a model brings in scikit-learn, which a SWMM sweep can do without
+    from gaugewise.models.formula import Expression
 
 
 class Model(ABC):
@@ -23,7 +26,7 @@ class Model(ABC):
     def describe(self) -> str:
         """Plain text for `explain`: what is estimated, from which inputs and ranges, how well."""
 
-    def formula(self) -> Expression | None:
+    def formula(self) -> "Expression | None":
         """The estimate in terms of the user's columns, where it can be written down."""
         return None
 

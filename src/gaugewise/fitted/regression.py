@@ -120,8 +120,8 @@ class Regression(Model):
         ranges = zip(self.inputs, self.domain.low, self.domain.high, strict=True)
         lines += [f"  {name}: {figure(low, 4)} to {figure(high, 4)}" for name, low, high in ranges]
         known = {name: value for name, value in self.held_out.items() if np.isfinite(value)}
-        lines += ["", "Scores on held-out rows, before the refit to all rows:"]
-        lines += [f"  {name}: {figure(value, 4)}" for name, value in known.items()]
+        lines += ["", "Scores on rows that were held out:"]
+        lines += [f"  {name}: {figure(value, 6)}" for name, value in known.items()]
         if len(self.ensemble.members) > 1:
             lines += ["", "Members and their weights:"]
             members = zip(self.ensemble.weights, self.ensemble.members, strict=True)

@@ -21,6 +21,7 @@ _AXIS = {
     "automargin": True,
     "ticks": "outside",
     "exponentformat": "power",
+    "minexponent": 6,
     "title": {"standoff": 8},
 }
 TEMPLATE = go.layout.Template(

@@ -6,6 +6,7 @@ import pandas as pd
 from gaugewise.arrays import Floats
 from gaugewise.comparison import Comparison
 from gaugewise.comparison.contest import Key
+from gaugewise.comparison.lineup import BASELINES
 from gaugewise.comparison.scoring import candidate_errors, settings_text
 from gaugewise.evaluation import scores
 from gaugewise.models.mlp import MLP
@@ -83,6 +84,12 @@ def _leading(result: Comparison, most: int) -> list[Key]:
     return sorted(held_out.estimates, key=lambda k: (k != result.verdict.winner, held_out.rmse(k)))[
         :most
     ]
+
+
+def _leading_families(result: Comparison, most: int) -> list[Key]:
+    """The winner, then the best that are not baselines."""
+    winner, *others = _leading(result, len(result.scores))
+    return [winner, *(key for key in others if key[0] not in BASELINES)][:most]
 
 
 def _leads(result: Comparison) -> list[Block]:
@@ -186,7 +193,7 @@ def _events(result: Comparison) -> list[Block]:
         held_out.label(key): np.take_along_axis(
             held_out.of(key).reshape(by_position.shape), by_position, axis=1
         )[:, order]
-        for key in _leading(result, 2)
+        for key in _leading_families(result, 2)
     }
     rain = fraction_against_rain(numbers(events, "rain_mm"), observed, uncertainty, labels=labels)
     return [

@@ -84,6 +84,25 @@ def readable_name(table: pd.DataFrame, name: str) -> str:
     return str(table.attrs.get("readable", {}).get(column, column))
 
 
+def with_readable_names(table: pd.DataFrame) -> pd.DataFrame:
+    """Coded columns under their readable names, which another download will share.
+
+    The codes still work as names.
+    """
+    readable = table.attrs.get("readable", {})
+    names = {code: name for code, name in readable.items() if name not in table.columns}
+    if not names:
+        return table
+    companions = {code + end: name + end for code, name in names.items() for end in (BELOW, ABOVE)}
+    aliases = {
+        alias: [names.get(column, column) for column in columns]
+        for alias, columns in table.attrs.get("aliases", {}).items()
+    }
+    renamed = table.rename(columns=names | companions)
+    renamed.attrs = table.attrs | {"aliases": aliases | {c: [name] for c, name in names.items()}}
+    return renamed
+
+
 def find_column(table: pd.DataFrame, name: str) -> str:
     """The column that `name` means, whatever its case and spacing, raw or readable."""
     if name in table.columns:
