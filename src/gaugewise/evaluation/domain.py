@@ -8,8 +8,9 @@ from scipy.spatial.distance import cdist
 
 from gaugewise.arrays import Floats, Mask
 from gaugewise.features.transforms import Transform
-from gaugewise.models.blocks import by_blocks, spaced_rows
+from gaugewise.models.blocks import by_blocks
 from gaugewise.models.scaling import Scaler
+from gaugewise.models.thinning import spaced_rows
 from gaugewise.storable import storable
 
 LANDMARKS = 500
