@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from gaugewise.arrays import Ints
-from gaugewise.models.blocks import spaced_rows
+from gaugewise.models.thinning import spaced_rows
 
 FORWARD_FOLDS = 4
 FIRST_TRAINING_SHARE = 0.3
