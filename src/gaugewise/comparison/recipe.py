@@ -11,7 +11,7 @@ from gaugewise.evaluation.tuning import Exam
 from gaugewise.features.transforms import HEADROOM, Transform
 from gaugewise.fitted.pipeline import Design, Pipeline, take
 from gaugewise.models.family import Family, Fold, Settings
-from gaugewise.models.kernels.thinning import informative_rows
+from gaugewise.models.thinning import informative_rows
 from gaugewise.wording import listed
 
 
