@@ -18,8 +18,8 @@ from gaugewise.features.derived import Derived
 from gaugewise.features.lags import split_lag
 from gaugewise.features.quantities import cannot_be_negative
 from gaugewise.features.transforms import Transform, skewness
-from gaugewise.models.blocks import spaced_rows
 from gaugewise.models.family import Effort
+from gaugewise.models.thinning import spaced_rows
 
 TUNING_ROWS_FACTOR = {"quick": 0.5, "standard": 1, "thorough": 3}
 FEWEST_ROWS_FOR_FORWARD_FOLDS = 100
