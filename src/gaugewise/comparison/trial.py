@@ -17,7 +17,7 @@ from gaugewise.evaluation.tuning import errors_of, sit
 from gaugewise.features.derived import saturation_name, trailing_name
 from gaugewise.fitted.model import estimates_table
 from gaugewise.fitted.regression import Regression
-from gaugewise.models.blocks import spaced_rows
+from gaugewise.models.thinning import spaced_rows
 from gaugewise.parallel import Workers
 from gaugewise.progress import Progress, silent
 
