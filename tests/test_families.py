@@ -1,11 +1,16 @@
 """What every model family must do."""
 
+import sys
+
 import numpy as np
 import pytest
+from numba.extending import is_jitted
 from sklearn.utils.estimator_checks import check_estimator
 
+from gaugewise.errors import GaugewiseError
 from gaugewise.models import families
 from gaugewise.models.family import Fold
+from gaugewise.models.formula import Column
 
 pytestmark = pytest.mark.parametrize("family", families().values(), ids=families())
 
@@ -39,3 +44,46 @@ def test_a_candidate_tunes_as_it_fits(family):
     [attempt] = family.predict_candidates([model.get_params()], [Fold(x[:60], y[:60], x[60:])])
     alone = model.fit(x[:60], y[:60]).predict(x[60:])
     np.testing.assert_allclose(attempt.estimates[0], alone, atol=0.02 * y.std())
+
+
+def smooth_rows(count):
+    x = np.random.default_rng(2).uniform(1, 2, (count, 2))
+    return x, x[:, 0] ** 2 + x[:, 1]
+
+
+def test_every_setting_is_checked_and_named(family):
+    x, y = smooth_rows(20)
+    for setting in family().get_params().keys() - {"random_state"}:
+        named = rf"{family.name}\.{setting} must be"
+        with pytest.raises(GaugewiseError, match=named):
+            family(**{setting: "nonsense"}).fit(x, y)
+        with pytest.raises(GaugewiseError, match=named):
+            family.predict_candidates([{setting: "nonsense"}], [Fold(x, y, x)])
+
+
+def test_a_whole_number_may_be_written_as_a_float(family):
+    x, y = smooth_rows(60)
+    model = first_candidate(family, 60, 2)
+    expected = model.fit(x, y).predict(x)
+    counts = {k: float(v) for k, v in model.get_params().items() if type(v) is int}
+    counts.pop("random_state", None)
+    np.testing.assert_array_equal(model.set_params(**counts).fit(x, y).predict(x), expected)
+
+
+def test_a_fit_to_every_row_has_no_notes(family):
+    assert first_candidate(family, 2500, 2).fit(*smooth_rows(2500)).notes() == []
+
+
+def test_a_fitted_model_is_used_without_compiled_loops(family, monkeypatch):
+    """They check no indices, and a loaded model's arrays may hold anything."""
+    x, y = smooth_rows(60)
+    model = first_candidate(family, 60, 2).fit(x, y)
+    expected = model.predict(x)
+    modules = [module for name, module in sys.modules.items() if name.startswith("gaugewise.")]
+    loops = [(m, name) for m in modules for name, value in vars(m).items() if is_jitted(value)]
+    assert loops
+    for module, name in loops:
+        monkeypatch.delattr(module, name)
+    np.testing.assert_array_equal(model.predict(x), expected)
+    model.formula([Column("a"), Column("b")])
+    model.doubts(x)

@@ -164,14 +164,13 @@ def test_with_nothing_to_learn_it_gives_the_mean(x, y):
     assert model.predict([[7.0]]) == evaluate(formula_of(model), {"a": [7.0]}) == [3.0]
 
 
-def test_a_long_record_is_sampled_and_says_so():
+def test_a_long_record_is_searched_on_samples():
     rng = np.random.default_rng(4)
     x = rng.uniform(1, 3, (40_000, 2))
     y = x[:, 0] * x[:, 1] + rng.normal(0, 0.1, len(x))
     model = LGP(evaluations=5000).fit(x, y)
     assert np.std(model.predict(x) - x[:, 0] * x[:, 1]) < 0.01
-    assert "all 40,000" in model.notes()[0]
-    assert LGP(evaluations=100).fit(x[:900], y[:900]).notes() == []
+    assert np.mean(model.predict(x)) == pytest.approx(y.mean(), abs=1e-9)  # weights use all rows
 
 
 @pytest.mark.parametrize(

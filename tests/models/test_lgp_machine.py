@@ -8,10 +8,10 @@ from sklearn.model_selection import KFold, cross_val_predict
 from gaugewise.models.formula import Column, evaluate
 from gaugewise.models.kernels import lgp_decoding as code
 from gaugewise.models.kernels.lgp_evolution import Rules
-from gaugewise.models.lgp_algebra import as_formula
-from gaugewise.models.lgp_polish import polished
-from gaugewise.models.lgp_rows import Terminals, TrainingRows
-from gaugewise.models.lgp_search import Arena
+from gaugewise.models.lgp.algebra import as_formula
+from gaugewise.models.lgp.polish import polished
+from gaugewise.models.lgp.rows import Terminals, TrainingRows
+from gaugewise.models.lgp.search import Arena
 
 A, B, CENTRED_A = code.REGISTERS, code.REGISTERS + 1, code.REGISTERS + 2
 BINARY = [np.add, np.subtract, np.multiply, np.divide]

@@ -9,14 +9,12 @@ from hypothesis import strategies as st
 from sklearn.neural_network import MLPRegressor
 
 from gaugewise.errors import GaugewiseError
-from gaugewise.models import mlp
 from gaugewise.models.family import Fold
 from gaugewise.models.formula import Column, evaluate
-from gaugewise.models.kernels import mlp_gradient
 from gaugewise.models.kernels.mlp_descent import run_epochs
-from gaugewise.models.kernels.mlp_gradient import Method, make_job, make_state, train_by_gradient
-from gaugewise.models.kernels.mlp_network import ACTIVATIONS, Lesson, Network
-from gaugewise.models.mlp import MLP
+from gaugewise.models.mlp import MLP, estimator, gradient
+from gaugewise.models.mlp.gradient import Method, make_job, make_state, train_by_gradient
+from gaugewise.models.mlp.network import ACTIVATIONS, Lesson, Network
 
 SOLVERS = ["adam", "adadelta", "lm"]
 WHOLE_BATCH = Method(adadelta=False, rate=0.01, anneal=False, batch=1000)
@@ -121,7 +119,7 @@ def test_returning_to_python_changes_nothing(monkeypatch, rows):
     x, y = sample(rows, noise=0.2)
     model = MLP(anneal=True, epochs=60, random_state=0)
     whole = model.fit(x, y).predict(x)
-    monkeypatch.setattr(mlp_gradient, "_WORK", 1)
+    monkeypatch.setattr(gradient, "_WORK", 1)
     np.testing.assert_allclose(model.fit(x, y).predict(x), whole, atol=1e-5)
 
 
@@ -193,10 +191,10 @@ def test_a_seed_decides_everything():
 
 
 def test_levenberg_marquardt_thins_a_long_record_and_says_so(monkeypatch):
-    monkeypatch.setattr(mlp, "MOST_MARQUARDT_ROWS", 300)
+    monkeypatch.setattr(estimator, "MOST_MARQUARDT_ROWS", 300)
     x, y = sample(2000)
     model = MLP(solver="lm", random_state=0).fit(x, y)
-    assert "300 of 2,000 rows" in model.notes()[0]
+    assert model.notes()[0].startswith("mlp was fitted to 300 of 2,000 rows")
     assert model.score(x, y) > 0.99
     assert MLP(epochs=1).fit(x, y).notes() == []
 

@@ -10,13 +10,11 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVR as LibSVM
 
 from gaugewise.errors import GaugewiseError
-from gaugewise.models import svr
 from gaugewise.models.family import Fold
 from gaugewise.models.formula import Column, evaluate
-from gaugewise.models.kernels import svr_solve
-from gaugewise.models.kernels.svr_kernel import Kernel
-from gaugewise.models.kernels.thinning import informative_rows
-from gaugewise.models.svr import SVR
+from gaugewise.models.svr import SVR, estimator, solving
+from gaugewise.models.svr.kernel import Kernel
+from gaugewise.models.thinning import informative_rows
 
 
 def problem(rows, inputs=7, seed=0):
@@ -87,10 +85,10 @@ def test_the_duality_gap_closes_even_with_repeated_rows(seed, rows, inputs, leve
     table = random.integers(levels, size=(rows, inputs + 1)) / levels
     x, y = table[:, 1:], table[:, 0]
     costs, epsilons = np.repeat([0.01, 1.0, 100.0], 3), np.tile([0.0, 0.05, 2.0], 3)
-    [(_, found)] = svr_solve.solve(kernel, x, y, costs, epsilons)
+    [(_, found)] = solving.solve(kernel, x, y, costs, epsilons)
     settings = {"gamma": kernel.gamma, "degree": kernel.degree, "coef0": kernel.coef0}
     gram = pairwise_kernels(x, metric=kernel.name, filter_params=True, **settings)
-    tolerance = 1e-3 if kernel.name == "rbf" and rows > svr_solve.FEW_ROWS else 1e-6
+    tolerance = 1e-3 if kernel.name == "rbf" and rows > solving.FEW_ROWS else 1e-6
     assert found.converged.all()
     for beta, b, cost, epsilon in zip(found.betas, found.intercepts, costs, epsilons, strict=True):
         assert abs(beta.sum()) < 1e-8 * cost
@@ -114,14 +112,14 @@ def test_a_candidate_gives_what_fit_gives_whatever_its_company(kernel):
 def test_small_batches_and_short_spells_change_nothing(monkeypatch, kernel):
     fold, candidates = problem(36), grid(kernel=kernel)
     whole = attempt(candidates, fold).estimates
-    monkeypatch.setattr(svr_solve, "_BATCH_VALUES", 200)
-    monkeypatch.setattr(svr_solve, "_WORK", 30_000)
+    monkeypatch.setattr(solving, "_BATCH_VALUES", 200)
+    monkeypatch.setattr(solving, "_WORK", 30_000)
     np.testing.assert_allclose(attempt(candidates, fold).estimates, whole, atol=1e-5)
 
 
 def test_running_out_of_steps_is_reported(monkeypatch):
     fold = problem(400)
-    monkeypatch.setattr(svr_solve, "MOST_SMO_STEPS", 50)
+    monkeypatch.setattr(solving, "MOST_SMO_STEPS", 50)
     assert not SVR(C=100).fit(fold.x_train, fold.y_train).converged_
     assert list(attempt([{"C": 100}, {"epsilon": 9}], fold).converged) == [False, True]
 
@@ -129,10 +127,10 @@ def test_running_out_of_steps_is_reported(monkeypatch):
 def test_a_long_record_is_thinned_and_says_so(monkeypatch):
     fold = problem(3000, inputs=2)
     whole = SVR().fit(fold.x_train, fold.y_train)
-    monkeypatch.setitem(svr.MOST_ROWS, "rbf", 600)
+    monkeypatch.setitem(estimator.MOST_ROWS, "rbf", 600)
     thinned = SVR().fit(fold.x_train, fold.y_train)
     assert whole.notes() == []
-    assert "600 of 3,000 rows" in thinned.notes()[0]
+    assert thinned.notes()[0].startswith("svr was fitted to 600 of 3,000 rows")
     np.testing.assert_allclose(thinned.predict(fold.x_test), whole.predict(fold.x_test), atol=0.06)
 
 

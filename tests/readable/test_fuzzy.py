@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gaugewise.models.fuzzy import Fuzzy
-from gaugewise.models.subtractive import find_centres, potentials
+from gaugewise.models.fuzzy.clustering import find_centres, potentials
 
 
 def chius_procedure(points, radius):
@@ -73,4 +73,3 @@ def test_consequents_are_the_least_squares_solution():
     strength /= strength.sum(axis=1, keepdims=True)
     design = np.hstack([strength, strength * x[:, :1], strength * x[:, 1:]])
     np.testing.assert_allclose(model.predict(x), design @ np.linalg.lstsq(design, y)[0], atol=1e-5)
-    assert "2,000 of the 3,000 rows" in model.notes()[0]

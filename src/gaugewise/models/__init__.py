@@ -1,4 +1,4 @@
-"""Model families, each a scikit-learn regressor in a module of its own."""
+"""Model families, each a scikit-learn regressor in a module or sub-package of its own."""
 
 import pkgutil
 from functools import cache

@@ -14,7 +14,6 @@ class Mean(Family):
     """The training mean, whatever the inputs."""
 
     name = "mean"
-    title = "The training mean"
 
     def _fit(self, x: Floats, y: Floats) -> None:
         self.mean_ = float(y.mean())
@@ -35,7 +34,6 @@ class Persistence(Family):
     """Same as last time: the first input, which is the target's latest past value."""
 
     name = "persistence"
-    title = "The last measured value"
 
     def _fit(self, x: Floats, y: Floats) -> None:
         self.n_features_in_ = x.shape[1]

@@ -1,16 +1,18 @@
-"""Least squares on basis functions, a block of rows at a time, so that memory stays bounded."""
+"""Work on a block of rows at a time, so that memory stays bounded."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from gaugewise.arrays import Floats, Ints
+from gaugewise.arrays import Floats
 
 BLOCK_ROWS = 2048
 
 
-def blocks(rows: int) -> Iterator[slice]:
-    return (slice(start, start + BLOCK_ROWS) for start in range(0, max(rows, 1), BLOCK_ROWS))
+def blocks(rows: int, size: int = BLOCK_ROWS) -> Iterator[slice]:
+    """At least one, so that a function of no rows still gives an array of the right shape."""
+    size = max(size, 1)
+    return (slice(start, start + size) for start in range(0, max(rows, 1), size))
 
 
 def by_blocks(function: Callable[[Floats], Floats], x: Floats) -> Floats:
@@ -26,14 +28,3 @@ def normal_equations(
         design = basis(x[rows])
         gram, moments = gram + design.T @ design, moments + y[rows] @ design
     return gram, moments
-
-
-def spaced_rows(rows: int, most: int) -> Ints:
-    """At most `most` rows from all over a record, in order.
-
-    One is drawn from each stretch, since a fixed stride could keep meeting the same hour of day.
-    """
-    if rows <= most:
-        return np.arange(rows)
-    edges = np.arange(most + 1) * rows // most
-    return np.random.default_rng(0).integers(edges[:-1], edges[1:])

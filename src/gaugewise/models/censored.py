@@ -30,7 +30,8 @@ class Tobit:
         scaler = Scaler.fit(x)
         design = _design(scaler, x)
         solver = np.linalg.pinv(design, rcond=1e-9)
-        filled, variance = np.where(np.isinf(low), high, low), np.zeros(len(x))
+        filled: Floats = np.where(np.isinf(low), high, low)
+        variance: Floats = np.zeros(len(x))
         unit = float(filled.std()) or 1.0
         for _ in range(MOST_STEPS):
             coefficients = solver @ filled

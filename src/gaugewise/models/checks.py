@@ -1,25 +1,50 @@
-"""Checks of the settings that users give to a family with `--set`."""
+"""Checks of a family's settings, made before any of them reaches a compiled loop.
 
-import math
+`name` is the setting as users write it after `--set`, such as `svr.C`.
+"""
+
+from collections.abc import Collection
+from math import inf, isfinite
 from numbers import Real
+from typing import Any
 
 from gaugewise.errors import GaugewiseError
-from gaugewise.models.family import Family
 
 
-def check_setting(
-    model: Family, setting: str, low: float, high: float = math.inf, *, whole: bool = False
-) -> None:
-    """Refuse a setting that is not a finite number from `low` to `high`."""
-    value = getattr(model, setting)
-    number = float(value) if isinstance(value, Real) else math.nan
-    if not (math.isfinite(number) and low <= number <= high) or (whole and number % 1):
-        span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
-        kind = "a whole number" if whole else "a number"
-        raise GaugewiseError(f"{model.name}.{setting} must be {kind} {span}, not {value!r}.")
+def one_of(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise GaugewiseError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
 
 
-def check_switch(model: Family, setting: str) -> None:
-    value = getattr(model, setting)
+def flag(name: str, value: object) -> None:
     if value not in (True, False):
-        raise GaugewiseError(f"{model.name}.{setting} must be true or false, not {value!r}.")
+        raise GaugewiseError(f"{name} must be true or false, not {value!r}.")
+
+
+def number(
+    name: str,
+    value: Any,
+    *,
+    above: float = -inf,
+    least: float = -inf,
+    below: float = inf,
+    most: float = inf,
+) -> None:
+    """Refuse anything but a finite number within the limits given."""
+    if _is_finite(value) and above < value < below and least <= value <= most:
+        return
+    limits = {"above": above, "at least": least, "below": below, "at most": most}
+    wanted = " and ".join(f"{word} {limit:g}" for word, limit in limits.items() if abs(limit) < inf)
+    raise GaugewiseError(f"{name} must be a number{' ' * bool(wanted)}{wanted}, not {value!r}.")
+
+
+def whole(name: str, value: Any, *, least: int = 1, most: int = 10**9) -> None:
+    """A float such as 1e6 passes, so use `int(value)`."""
+    if not (_is_finite(value) and least <= value <= most and value % 1 == 0):
+        raise GaugewiseError(
+            f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}."
+        )
+
+
+def _is_finite(value: Any) -> bool:
+    return isinstance(value, Real) and isfinite(value)

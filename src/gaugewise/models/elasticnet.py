@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import enet_path
 
 from gaugewise.arrays import Floats, Mask
-from gaugewise.models.checks import check_setting
+from gaugewise.models import checks
 from gaugewise.models.family import Attempt, Effort, Fold, Settings
 from gaugewise.models.linear import Linear
 from gaugewise.models.scaling import Scaler
@@ -21,7 +21,6 @@ class ElasticNet(Linear):
     """scikit-learn's objective, on standardised inputs and a standardised target."""
 
     name = "elasticnet"
-    title = "Elastic net"
 
     def __init__(self, *, alpha: float = 0.01, l1_ratio: float = 0.5) -> None:
         self.alpha = alpha
@@ -38,7 +37,7 @@ class ElasticNet(Linear):
         cls, candidates: Sequence[Settings], folds: Sequence[Fold]
     ) -> list[Attempt]:
         """Candidates with one mixing ratio lie on one warm-started path."""
-        models = [cls(**settings) for settings in candidates]
+        models = cls._models(candidates)
         attempts = []
         for fold in folds:
             scaler = Scaler.fit(fold.x_train)
@@ -46,6 +45,10 @@ class ElasticNet(Linear):
             estimates = slopes @ scaler.scale(fold.x_test).T + fold.y_train.mean()
             attempts.append(Attempt(estimates, converged))
         return attempts
+
+    def _check_settings(self) -> None:
+        checks.number("elasticnet.alpha", self.alpha, least=0)
+        checks.number("elasticnet.l1_ratio", self.l1_ratio, least=0, most=1)
 
     def _fit(self, x: Floats, y: Floats) -> None:
         scaler = Scaler.fit(x)
@@ -58,8 +61,6 @@ def _solve(models: Sequence[ElasticNet], z: Floats, y: Floats) -> tuple[Floats, 
     """Each model's slopes on the scaled inputs `z`, and whether it converged."""
     paths = defaultdict(list)
     for row, model in enumerate(models):
-        check_setting(model, "alpha", 0)
-        check_setting(model, "l1_ratio", 0, 1)
         paths[model.l1_ratio].append(row)
     target = Scaler.fit(y)
     slopes, converged = np.empty((len(models), z.shape[1])), np.empty(len(models), dtype=bool)

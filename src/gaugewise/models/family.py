@@ -44,10 +44,10 @@ class Family(RegressorMixin, BaseEstimator):
     Rows arrive in time order, or shuffled where they are independent. A family scales its own
     inputs and target, so scaling is fitted inside every fold. Attributes ending in `_` are saved;
     an iterative fit sets `converged_`. The tuner fills in `random_state` where there is one.
+    A loaded model is untrusted, so `_predict`, `formula` and `doubts` call no compiled loop.
     """
 
     name: ClassVar[str]
-    title: ClassVar[str]
     # A fold with more training rows than this is thinned for tuning at standard effort.
     tuning_rows: ClassVar[int] = 20_000
 
@@ -70,8 +70,7 @@ class Family(RegressorMixin, BaseEstimator):
         for fold in folds:
             estimates = np.empty((len(candidates), len(fold.x_test)))
             converged = np.empty(len(candidates), dtype=bool)
-            for row, settings in enumerate(candidates):
-                model = cls(**settings)
+            for row, model in enumerate(cls._models(candidates)):
                 model._fit(fold.x_train, fold.y_train)
                 estimates[row] = model._predict(fold.x_test)
                 converged[row] = getattr(model, "converged_", True)
@@ -80,6 +79,7 @@ class Family(RegressorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         inputs, target = validate_data(self, X, y, dtype=np.float64, order="C", y_numeric=True)
+        self._check_settings()
         self._fit(inputs, np.ascontiguousarray(target, dtype=np.float64))
         return self
 
@@ -92,12 +92,23 @@ class Family(RegressorMixin, BaseEstimator):
         return None
 
     def notes(self) -> list[str]:
-        """Sentences for the report about this fit, such as a subsample or an approximation."""
+        """Printed on every run, so only for a fit that left rows out: see `thinning_note`."""
         return []
 
     def doubts(self, x: Floats) -> dict[str, Mask]:
         """This family's own reasons to flag an estimate, each with the rows it applies to."""
         return {}
+
+    @classmethod
+    def _models(cls, candidates: Sequence[Settings]) -> list[Self]:
+        """An unfitted model for each candidate, with its settings checked."""
+        models = [cls(**settings) for settings in candidates]
+        for model in models:
+            model._check_settings()
+        return models
+
+    def _check_settings(self) -> None:
+        """Refuse a bad setting by its name, with the functions in `checks`."""
 
     def _fit(self, x: Floats, y: Floats) -> None:
         raise NotImplementedError

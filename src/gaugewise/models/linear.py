@@ -14,7 +14,6 @@ class Linear(Family):
     """y = intercept + Σ coefficient × input. Collinear inputs share their weight."""
 
     name = "linear"
-    title = "Linear regression"
 
     def _fit(self, x: Floats, y: Floats) -> None:
         scaler = Scaler.fit(x)

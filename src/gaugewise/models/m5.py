@@ -6,10 +6,10 @@ from decimal import ROUND_CEILING, Context
 import numpy as np
 
 from gaugewise.arrays import Floats, Ints
-from gaugewise.models.checks import check_setting, check_switch
+from gaugewise.models import checks
 from gaugewise.models.family import Attempt, Effort, Family, Fold, Settings
 from gaugewise.models.formula import Expression, Named, if_at_most, weighted_sum
-from gaugewise.models.kernels import tree
+from gaugewise.models.kernels import m5_tree
 from gaugewise.models.scaling import Scaler
 from gaugewise.wording import count
 
@@ -26,7 +26,6 @@ class M5(Family):
     """
 
     name = "m5"
-    title = "M5 model tree"
     tuning_rows = 50_000
 
     def __init__(
@@ -58,7 +57,7 @@ class M5(Family):
         cls, candidates: Sequence[Settings], folds: Sequence[Fold]
     ) -> list[Attempt]:
         """Grow one tree a fold: every candidate is a pruning and smoothing of it."""
-        models = [cls(**settings)._checked() for settings in candidates]
+        models = cls._models(candidates)
         attempts = []
         for fold in folds:
             grown = _Grown(fold.x_train, fold.y_train, min(model.min_leaf for model in models))
@@ -66,19 +65,18 @@ class M5(Family):
             attempts.append(Attempt(np.array(estimates), np.ones(len(models), dtype=bool)))
         return attempts
 
-    def _checked(self) -> "M5":
-        check_setting(self, "min_leaf", 1, whole=True)
-        check_setting(self, "smoothing", 0)
-        check_switch(self, "prune")
-        check_switch(self, "all_inputs")
-        return self
+    def _check_settings(self) -> None:
+        checks.whole("m5.min_leaf", self.min_leaf)
+        checks.number("m5.smoothing", self.smoothing, least=0)
+        checks.flag("m5.prune", self.prune)
+        checks.flag("m5.all_inputs", self.all_inputs)
 
     def _fit(self, x: Floats, y: Floats) -> None:
-        self._checked()._finish(_Grown(x, y, self.min_leaf))
+        self._finish(_Grown(x, y, self.min_leaf))
 
     def _finish(self, grown: "_Grown") -> "M5":
         models, splits = grown.pruned(int(self.min_leaf), bool(self.all_inputs), bool(self.prune))
-        models, reached = tree.smooth(grown.nodes, models, splits, float(self.smoothing))
+        models, reached = m5_tree.smooth(grown.nodes, models, splits, float(self.smoothing))
         nodes, splits = grown.nodes[reached], splits[reached]
         self.split_inputs_ = nodes[:, 0] * splits
         self.left_children_ = (np.cumsum(reached) - 1)[nodes[:, 1]] * splits
@@ -119,7 +117,7 @@ class _Grown:
         self.target = Scaler.fit(y)
         self._data = np.ascontiguousarray(np.column_stack([x, self.target.scale(y)]), dtype=float)
         self._order = np.ascontiguousarray(np.argsort(x.T, kind="stable"), dtype=np.int64)
-        self.nodes, self.thresholds = tree.grow(
+        self.nodes, self.thresholds = m5_tree.grow(
             self._data, self._data[:, -1].copy(), self._order, int(min_leaf)
         )
         self._prunings: dict[tuple[int, bool, bool], tuple[Floats, np.ndarray]] = {}
@@ -127,7 +125,7 @@ class _Grown:
     def pruned(self, min_leaf: int, all_inputs: bool, prune: bool) -> tuple[Floats, np.ndarray]:
         key = (min_leaf, all_inputs, prune)
         if key not in self._prunings:
-            self._prunings = {key: tree.fit_nodes(self._data, self._order[0], self.nodes, *key)}
+            self._prunings = {key: m5_tree.fit_nodes(self._data, self._order[0], self.nodes, *key)}
         return self._prunings[key]
 
 

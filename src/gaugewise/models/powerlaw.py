@@ -7,9 +7,9 @@ from scipy.optimize import least_squares
 from sklearn.utils import Tags
 
 from gaugewise.arrays import Floats
-from gaugewise.models.blocks import spaced_rows
 from gaugewise.models.family import Family
 from gaugewise.models.formula import Expression, call
+from gaugewise.models.thinning import spaced_rows
 
 EXPONENTS = (0.2, 6.0)
 MOST_SCOUTING_ROWS = 2000
@@ -22,7 +22,6 @@ class PowerLaw(Family):
     """
 
     name = "powerlaw"
-    title = "A power law"
 
     def _fit(self, x: Floats, y: Floats) -> None:
         lowest, span = x[:, 0].min(), np.ptp(x[:, 0]) or 1.0

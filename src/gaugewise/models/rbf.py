@@ -7,12 +7,13 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from gaugewise.arrays import Floats, Ints
-from gaugewise.models.blocks import by_blocks, normal_equations, spaced_rows
-from gaugewise.models.checks import check_setting, check_switch
+from gaugewise.models import checks
+from gaugewise.models.blocks import by_blocks, normal_equations
 from gaugewise.models.family import Attempt, Effort, Family, Fold, Settings
 from gaugewise.models.formula import Across, Expression, call, per_unit, total, weighted_sum
-from gaugewise.models.kernels.selection import select
-from gaugewise.models.scaling import Scaler
+from gaugewise.models.kernels.rbf_selection import select
+from gaugewise.models.scaling import SCALINGS, Scaler
+from gaugewise.models.thinning import spaced_rows
 
 POOL = 256  # rows offered as centres
 
@@ -28,7 +29,6 @@ class RBF(Family):
     """
 
     name = "rbf"
-    title = "radial basis function network"
     tuning_rows = 10_000
 
     def __init__(
@@ -71,7 +71,7 @@ class RBF(Family):
         cls, candidates: Sequence[Settings], folds: Sequence[Fold]
     ) -> list[Attempt]:
         """One set of normal equations a spread; smaller networks lie on the way to larger."""
-        models = [cls(**settings)._checked() for settings in candidates]
+        models = cls._models(candidates)
         attempts = []
         for fold in folds:
             estimates = []
@@ -83,15 +83,15 @@ class RBF(Family):
             attempts.append(Attempt(np.vstack(estimates), np.ones(len(models), dtype=bool)))
         return attempts
 
-    def _checked(self) -> "RBF":
-        check_setting(self, "spread", 1e-6)
-        check_setting(self, "centres", 1, POOL, whole=True)
-        check_setting(self, "ridge", 0)
-        check_switch(self, "linear")
-        return self
+    def _check_settings(self) -> None:
+        checks.number("rbf.spread", self.spread, least=1e-6)
+        checks.whole("rbf.centres", self.centres, most=POOL)
+        checks.number("rbf.ridge", self.ridge, least=0)
+        checks.flag("rbf.linear", self.linear)
+        checks.one_of("rbf.scaling", self.scaling, SCALINGS)
 
     def _fit(self, x: Floats, y: Floats) -> None:
-        pool = _Pool(x, y, self._checked().scaling)
+        pool = _Pool(x, y, self.scaling)
         [weights] = pool.weights(self.spread, [self])
         line, heights = np.split(weights, [1 + x.shape[1]])
         self.centres_ = x[pool.rows[heights != 0]]
@@ -99,7 +99,6 @@ class RBF(Family):
         self.widths_ = self.spread * pool.inputs.spread
         self.weights_ = line[1:] / pool.inputs.spread
         self.intercept_ = float(pool.mean + line[0] - self.weights_ @ pool.inputs.centre)
-        self.rows_ = len(x)
 
     def _predict(self, x: Floats) -> Floats:
         origin = self.centres_[:1].sum(axis=0)  # keeps the digits of inputs with a large offset
@@ -109,14 +108,6 @@ class RBF(Family):
             return _gaussians((block - origin) / self.widths_, centres, 1.0) @ self.heights_
 
         return self.intercept_ + x @ self.weights_ + by_blocks(bumps, x)
-
-    def notes(self) -> list[str]:
-        if self.rows_ <= POOL:
-            return []
-        return [
-            f"The RBF centres were chosen among {POOL} of the {self.rows_:,} rows, common and "
-            "extreme ones alike; their weights were fitted to every row."
-        ]
 
     def formula(self, inputs: Sequence[Expression]) -> Expression:
         line = weighted_sum(self.intercept_, self.weights_, inputs)

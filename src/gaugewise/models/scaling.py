@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from gaugewise.arrays import Floats
-from gaugewise.errors import GaugewiseError
 from gaugewise.storable import storable
+
+SCALINGS = ("standard", "minmax", "symmetric", "none")
 
 
 @storable("scaler")
@@ -31,7 +32,7 @@ class Scaler:
         elif kind == "none":
             centre, spread = np.zeros_like(low), np.ones_like(low)
         else:
-            raise GaugewiseError(f"No scaling {kind!r}; use standard, minmax, symmetric or none.")
+            raise ValueError(f"no scaling {kind!r}; there are {', '.join(SCALINGS)}")
         # The deviation of a constant is rounding error, not zero.
         varies = (high - low > 1e-13 * np.abs(centre)) & (spread > 0)
         return cls(np.asarray(centre), np.where(varies, spread, 1.0))

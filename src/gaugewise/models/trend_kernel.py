@@ -7,8 +7,8 @@ from scipy.spatial.distance import cdist
 from gaugewise.arrays import Floats
 from gaugewise.models.blocks import blocks, by_blocks
 from gaugewise.models.family import Effort, Family, Settings
-from gaugewise.models.kernels.thinning import informative_rows, thinning_note
 from gaugewise.models.scaling import Scaler
+from gaugewise.models.thinning import informative_rows, thinning_note
 from gaugewise.storable import storable
 
 MOST_ROWS = 40_000
@@ -29,8 +29,6 @@ class TrendKernel(Family):
     sensors change. The last `minor` inputs count half in distances.
     """
 
-    title = "Linear trend with a kernel"
-
     def __init__(self, *, penalty: float = 0.3, fade: float = 0.0, minor: int = 0) -> None:
         self.penalty = penalty
         self.fade = fade
@@ -44,7 +42,7 @@ class TrendKernel(Family):
         return by_blocks(lambda part: self._basis(part) @ self.weights_, x) + self.mean_
 
     def notes(self) -> list[str]:
-        return thinning_note("Each kernel member of the blend", self.rows_used_, self.rows_given_)
+        return thinning_note("blend's kernel model", self.rows_used_, self.rows_given_)
 
     def _basis(self, x: Floats) -> Floats:
         z = self.scaler_.scale(x)

@@ -4,8 +4,6 @@ Numba vectorises long simple loops by itself, but neither a search for the large
 the few-step loops of a small network. These are LLVM's own vector types, which it maps to
 whatever the processor has (SSE, AVX2, AVX-512, NEON). Arithmetic and comparisons work between
 vectors and with plain numbers. Offsets count elements of a C-contiguous array and are NOT checked.
-
-Numba's disk cache does not watch this file: after editing it, delete ``__pycache__`` here.
 """
 
 import operator
@@ -14,16 +12,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, njit
+from numba import extending
 from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-Decorator = Callable[[Callable[..., Any]], Any]
+from gaugewise.models.kernels.compiling import Decorator, cached, helper
 
-# Helpers of a compiled loop need no wrapper for Python to call, which shortens compiling.
-_HELPER: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-compiled: Decorator = njit(cache=True, error_model="numpy", nogil=True)
-inlined: Decorator = njit(error_model="numpy", forceinline=True, **_HELPER)
+compiled = cached(error_model="numpy", nogil=True)
+inlined = helper(forceinline=True)
 intrinsic: Decorator = extending.intrinsic
 
 _ELEMENTS = {

@@ -11,6 +11,8 @@ import math
 import numpy as np
 from numba import njit
 
+from gaugewise.models.kernels.compiling import helper
+
 # These numbers are part of the saved format. Those up to DIVIDE take two operands.
 ADD, SUBTRACT, MULTIPLY, DIVIDE, COPY, SIN, COS, SQRT, LOG, EXP = range(10)
 
@@ -53,9 +55,8 @@ CLEARANCE = 1e-5  # how far from zero a divisor must stay, as a share of its lar
 SYMBOLS_PER_WAVE = 4  # or a cosine, which turns back in a flood, would be a cheap way to a square
 SYMBOLS_PER_TERM = 2  # the weight and the plus sign
 
-# For functions that only compiled code calls: leaving out the wrappers halves the compile time.
-inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-# For those with one caller, which would otherwise be optimised alone and then again inside it.
+inner = helper()
+# For helpers with one caller, which would otherwise be optimised alone and then again inside it.
 pasted = njit(inline="always")
 
 

@@ -1,13 +1,10 @@
-"""Steady-state evolution of register programs: the two compiled functions that Python calls.
-
-Numba's disk cache watches only this file: when another lgp_ kernel changes, change this one too.
-"""
+"""Steady-state evolution of register programs: the two compiled functions that Python calls."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from gaugewise.models.kernels.compiling import cached
 from gaugewise.models.kernels.lgp_decoding import decode, inner
 from gaugewise.models.kernels.lgp_fitness import cost, resolved, run
 from gaugewise.models.kernels.lgp_variation import below, cross, mutate, randomise, uniform
@@ -46,7 +43,7 @@ def _signature(values: np.ndarray, start: int, end: int) -> float:
     return total
 
 
-@njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)
+@cached(error_model="numpy", no_cfunc_wrapper=True)
 def assess(
     programs: np.ndarray,
     members: np.ndarray,
@@ -101,7 +98,7 @@ def _tournament(state: np.ndarray, members: np.ndarray, population: int) -> tupl
     return (one, other) if members[one].rank <= members[other].rank else (other, one)
 
 
-@njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)
+@cached(error_model="numpy", no_cfunc_wrapper=True)
 def evolve(
     state: np.ndarray,
     programs: np.ndarray,

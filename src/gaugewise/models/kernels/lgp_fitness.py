@@ -11,8 +11,8 @@ probes beyond the training range; the others make up FOLDS consecutive blocks of
 import math
 
 import numpy as np
-from numba import njit
 
+from gaugewise.models.kernels.compiling import helper
 from gaugewise.models.kernels.lgp_decoding import (
     ADD,
     COPY,
@@ -36,12 +36,7 @@ EXACT = 1e-5  # smaller errors count alike, so that no symbols are spent on roun
 DISTINCT = 1e-4  # the share of a term's variation that the terms before it must leave unexplained
 
 F = np.float32
-vectorised = njit(
-    error_model="numpy",
-    fastmath={"reassoc", "contract", "nsz"},
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-)
+vectorised = helper(fastmath={"reassoc", "contract", "nsz"})
 
 
 @pasted

@@ -2,13 +2,14 @@
 
 Everything is in single precision. ``units`` holds 32 rows' values of every unit, layer after layer,
 each layer ending in a constant 1 so that a bias is a weight like any other. Weights are laid out as
-in ``mlp_network``. The target comes before the first layer, and the output's slot is the last.
+in ``mlp.network``. The target comes before the first layer, and the output's slot is the last.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from gaugewise.arrays import Floats, Ints
 from gaugewise.models.kernels.lanes import (
     compiled,
     filled,
@@ -29,6 +30,36 @@ LOGISTIC, TANH, RELU = range(3)
 _POSITIONS = np.arange(BLOCK, dtype=np.float32)
 # Keeps the moving averages of a dead unit from decaying into subnormal numbers, which are slow.
 _TRACE = 1e-25
+
+
+class Job(NamedTuple):
+    table: Floats  # the target, then the inputs
+    sizes: Ints
+    size: int
+    activation: int
+    absolute: bool
+    adadelta: bool
+    penalty: Floats  # gradient of the weight decay, for each unit of each weight
+    rate: float
+    cooling: float  # share of the rate given up at each step
+    batch: int
+    fitted_rows: int
+    patience: int
+
+
+class State(NamedTuple):
+    weights: Floats
+    best_weights: Floats
+    best_epoch: Ints
+    gradient: Floats  # of the latest batch
+    memory: Floats  # the optimiser's two moving averages
+    order: Ints
+    random: Ints
+    units: Floats
+    deltas: Floats
+    products: Floats
+    training_curve: Floats
+    validation_curve: Floats
 
 
 @inlined
@@ -167,11 +198,8 @@ def _shuffle(order: np.ndarray, count: int, random: np.ndarray) -> None:
 
 
 @compiled
-def run_epochs(job: Any, state: Any, first: int, last: int) -> int:
-    """Train from epoch ``first`` to ``last``, or until patience ends; return the epochs done.
-
-    ``job`` and ``state`` are the named tuples of ``mlp_gradient``.
-    """
+def run_epochs(job: Job, state: State, first: int, last: int) -> int:
+    """Train from epoch ``first`` to ``last``, or until patience ends; return the epochs done."""
     table, sizes, activation, fitted = job.table, job.sizes, job.activation, job.fitted_rows
     weights, units, order, gradient = state.weights, state.units, state.order, state.gradient
     rows, batches = len(table), -(-fitted // job.batch)

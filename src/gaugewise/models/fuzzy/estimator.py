@@ -1,4 +1,4 @@
-"""First-order Takagi–Sugeno fuzzy rules, one for each cluster of the training rows."""
+"""The `fuzzy` family: its settings, its search and its fit."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from gaugewise.arrays import Floats, Mask
-from gaugewise.models.blocks import by_blocks, normal_equations, spaced_rows
-from gaugewise.models.checks import check_setting
+from gaugewise.models import checks
+from gaugewise.models.blocks import by_blocks, normal_equations
 from gaugewise.models.family import Attempt, Effort, Family, Fold, Settings
 from gaugewise.models.formula import (
     Across,
@@ -21,8 +21,9 @@ from gaugewise.models.formula import (
     total,
     weighted_sum,
 )
+from gaugewise.models.fuzzy.clustering import find_centres
 from gaugewise.models.scaling import Scaler
-from gaugewise.models.subtractive import find_centres
+from gaugewise.models.thinning import spaced_rows
 
 CLUSTERED_ROWS = 2000  # clustering takes time in proportion to the square of its rows
 MAX_COEFFICIENTS = 600
@@ -41,7 +42,6 @@ class Fuzzy(Family):
     """
 
     name = "fuzzy"
-    title = "Takagi–Sugeno fuzzy rules"
     tuning_rows = 10_000
 
     def __init__(
@@ -83,7 +83,7 @@ class Fuzzy(Family):
         cls, candidates: Sequence[Settings], folds: Sequence[Fold]
     ) -> list[Attempt]:
         """Neighbouring candidates share their clusters and their normal equations."""
-        models = [cls(**settings)._checked() for settings in candidates]
+        models = cls._models(candidates)
         attempts = []
         for fold in folds:
             rows = _Rows(fold.x_train, fold.y_train)
@@ -99,17 +99,16 @@ class Fuzzy(Family):
     def _antecedents(self) -> tuple[float, ...]:
         return self.radius, self.reject, self.max_rules, self.overlap
 
-    def _checked(self) -> "Fuzzy":
-        check_setting(self, "radius", 0.001, 1000)
-        check_setting(self, "reject", 1e-6, 1)
-        check_setting(self, "overlap", 0.01, 100)
-        check_setting(self, "ridge", 0)
-        check_setting(self, "max_rules", 1, whole=True)
-        return self
+    def _check_settings(self) -> None:
+        checks.number("fuzzy.radius", self.radius, least=0.001, most=1000)
+        checks.number("fuzzy.reject", self.reject, least=1e-6, most=1)
+        checks.number("fuzzy.overlap", self.overlap, least=0.01, most=100)
+        checks.number("fuzzy.ridge", self.ridge, least=0)
+        checks.whole("fuzzy.max_rules", self.max_rules)
 
     def _fit(self, x: Floats, y: Floats) -> None:
         rows = _Rows(x, y)
-        premises = rows.premises(self._checked())
+        premises = rows.premises(self)
         solution = rows.consequents(premises, [self.ridge]).reshape(len(premises.centres), -1)
         self.centres_ = x[rows.centre_rows(self)]
         self.widths_ = premises.width * rows.inputs.spread
@@ -122,7 +121,6 @@ class Fuzzy(Family):
         self.ranks_ = (self.ranks_ + 1) / 2
         self.ranges_ = np.array([x.min(axis=0), x.max(axis=0)])
         self.reach_ = float(self._distance(x).max())
-        self.rows_ = len(x)
 
     def _predict(self, x: Floats) -> Floats:
         def block(x: Floats) -> Floats:
@@ -139,14 +137,6 @@ class Fuzzy(Family):
     def doubts(self, x: Floats) -> dict[str, Mask]:
         """Rows further from every rule than any training row was."""
         return {"far from every rule": self._distance(x) > max(1.001 * self.reach_, FAR_WIDTHS)}
-
-    def notes(self) -> list[str]:
-        if self.rows_ <= CLUSTERED_ROWS:
-            return []
-        return [
-            f"The fuzzy rules were placed by clustering {CLUSTERED_ROWS:,} of the {self.rows_:,} "
-            "rows, taken from all over the record; their equations were fitted to every row."
-        ]
 
     def varying_inputs(self) -> list[int]:
         """The inputs that the rules speak of: a constant tells no rule from another."""

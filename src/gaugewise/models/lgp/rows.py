@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
 from gaugewise.arrays import Floats, Ints, Mask
+from gaugewise.models.kernels.lanes import aligned_zeros
 from gaugewise.models.kernels.lgp_fitness import ALL_ROWS, FOLDS, PROBES, RAYS
 from gaugewise.models.scaling import Scaler
+from gaugewise.models.thinning import weighted_rows
 from gaugewise.storable import storable
 
 WIDEST_CHUNK = 256  # rows; a whole program's values then fit in a 32 kB cache
@@ -81,7 +83,7 @@ class TrainingRows:
         self.probe_line = scaler.scale(self.probes) @ slopes
         # Floods are few and decide the error, so samples favour unusual rows and reweight them.
         shares = [np.ones(len(y)), (z**2).sum(axis=1), self.residuals**2 + 1e-12]
-        self.chances = sum(share / share.sum() for share in shares) / len(shares)
+        self.chances = np.mean([share / share.sum() for share in shares], axis=0)
 
     def _probes(self, rng: np.random.Generator) -> Floats:
         """Rows beyond the training range, in the order that kernels.lgp_fitness expects.
@@ -115,14 +117,7 @@ class TrainingRows:
         return float(max(n * (1 - rho) / (1 + rho), min(n, 100)))
 
     def sample(self, size: int, rng: np.random.Generator) -> Sample:
-        """Up to `size` rows in order, with weights that add up to one and undo the favouring."""
-        if len(self.y) <= size:
-            return np.arange(len(self.y)), np.full(len(self.y), 1 / len(self.y))
-        marks = (np.arange(size) + rng.random()) / size
-        drawn = np.searchsorted(np.cumsum(self.chances)[:-1], marks)
-        rows = np.unique(drawn)
-        weights = 1 / np.minimum(size * self.chances[rows], 1.0)
-        return rows, weights / weights.sum()
+        return weighted_rows(self.chances, size, rng)
 
     def pack(self, rows: Ints, weights: Floats) -> Floats:
         """Probes, then the rows in FOLDS blocks, as (chunk, weight + target + terminals, row).
@@ -151,9 +146,9 @@ def lay_out(chunks: Floats, *, values: int, max_terms: int) -> tuple[np.ndarray,
     count, height, width = chunks.shape
     size = max_terms + 6  # products are taken in tiles, which overhang
     scratch = values + size
-    memory = np.zeros((scratch + count * height + max_terms) * width + 16, dtype=np.float32)
-    start = -memory.ctypes.data % 64 // 4  # loads that straddle cache lines cost double
-    bank = memory[start : start - 16 + len(memory)].reshape(-1, width)
+    bank = aligned_zeros((scratch + count * height + max_terms) * width, np.float32).reshape(
+        -1, width
+    )
     bank[scratch:-max_terms].reshape(chunks.shape)[:] = chunks
     sums = np.zeros((ALL_ROWS + 2, size, size))
     known = chunks[:, :2].astype(float)

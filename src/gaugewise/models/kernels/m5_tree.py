@@ -5,9 +5,9 @@ leaf has `left` 0. A linear model is one weight for each input, then the interce
 """
 
 import numpy as np
-from numba import njit
 
 from gaugewise.arrays import Floats, Ints, Mask
+from gaugewise.models.kernels.compiling import cached
 
 # Quinlan splits on the square root of the variance. Weka's trees are reproduced, split for split,
 # by the fifth root, with more than a fifth of a node's rows going each way.
@@ -19,7 +19,7 @@ COLLINEAR_WEIGHT = 1.5  # a larger standardised weight is taken as a sign of col
 RIDGE = 1e-8
 
 
-@njit(cache=True)
+@cached()
 def grow(x: Floats, y: Floats, order: Ints, min_leaf: int) -> tuple[Ints, Floats]:
     """Split by reduction in deviation. `order[j]` sorts the rows by input j.
 
@@ -57,7 +57,7 @@ def grow(x: Floats, y: Floats, order: Ints, min_leaf: int) -> tuple[Ints, Floats
     return nodes[:count], thresholds[:count]
 
 
-@njit(cache=True)
+@cached()
 def _best_split(x: Floats, y: Floats, order: Ints, start: int, stop: int) -> tuple[int, int]:
     """The input to split on (-1 for none) and where the upper part begins in its order."""
     n = stop - start
@@ -92,7 +92,7 @@ def _best_split(x: Floats, y: Floats, order: Ints, start: int, stop: int) -> tup
     return column, middle
 
 
-@njit(cache=True)
+@cached()
 def fit_nodes(
     data: Floats, rows: Ints, nodes: Ints, min_leaf: int, all_inputs: bool, prune: bool
 ) -> tuple[Floats, Mask]:
@@ -134,13 +134,13 @@ def fit_nodes(
     return models, splits
 
 
-@njit(cache=True)
+@cached()
 def _expected(squared_error: float, rows: int, terms: float) -> float:
     """Error on the training rows, inflated for the number of values fitted to them."""
     return np.sqrt(squared_error) * ((rows + 2 * terms) / (rows - terms) if rows > terms else 10.0)
 
 
-@njit(cache=True)
+@cached()
 def _regress(
     data: Floats, rows: Ints, allowed: Mask, limit: float, model: Floats
 ) -> tuple[float, float]:
@@ -199,7 +199,7 @@ def _regress(
     return abs(swept[target, target]), float(terms)
 
 
-@njit(cache=True)
+@cached()
 def _sweep(matrix: Floats, pivot: int, direction: float) -> None:
     """The sweep operator: bring an input into the regression (+1) or take it out again (-1)."""
     diagonal = matrix[pivot, pivot]
@@ -212,7 +212,7 @@ def _sweep(matrix: Floats, pivot: int, direction: float) -> None:
     matrix[pivot, pivot] = -1 / diagonal
 
 
-@njit(cache=True)
+@cached()
 def smooth(nodes: Ints, models: Floats, splits: Mask, constant: float) -> tuple[Floats, Mask]:
     """Blend each leaf's model with those above it, and say which nodes are still reached.
 

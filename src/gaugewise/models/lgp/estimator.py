@@ -1,23 +1,23 @@
-"""Linear genetic programming: a formula evolved as a program for a small register machine."""
+"""The `lgp` family: its settings, its search and its fit."""
 
 import math
 from collections.abc import Sequence
-from numbers import Integral, Real
 
 import numpy as np
 
-from gaugewise.arrays import Floats, Ints
-from gaugewise.errors import GaugewiseError
+from gaugewise.arrays import Floats
+from gaugewise.models import checks
+from gaugewise.models.blocks import by_blocks
 from gaugewise.models.family import Effort, Family, Settings
 from gaugewise.models.formula import Expression
 from gaugewise.models.kernels.lgp_decoding import INSTRUCTION
 from gaugewise.models.kernels.lgp_evolution import Rules
 from gaugewise.models.kernels.lgp_fitness import FOLDS
-from gaugewise.models.lgp_algebra import as_formula
-from gaugewise.models.lgp_polish import polished, rounded
-from gaugewise.models.lgp_program import INSTRUCTIONS, Program
-from gaugewise.models.lgp_rows import Terminals, TrainingRows
-from gaugewise.models.lgp_search import Arena, Run, trade_off
+from gaugewise.models.lgp.algebra import as_formula
+from gaugewise.models.lgp.polish import polished, rounded
+from gaugewise.models.lgp.program import INSTRUCTIONS, Program
+from gaugewise.models.lgp.rows import Terminals, TrainingRows
+from gaugewise.models.lgp.search import Arena, Run, trade_off
 
 JUDGING_ROWS = 32_768  # the runs' results are compared on all rows, up to this many
 CONSTANT_ROWS = 1024  # for fitting constants
@@ -25,22 +25,6 @@ ROWS_PER_TERM = 5
 EVALUATIONS_PER_RUN = 15_000
 EVALUATIONS_PER_POLISH = 20_000  # for each so many, one more finalist is pruned and tuned
 EFFORT = {"quick": 0.1, "standard": 1.0, "thorough": 5.0}
-
-_LIMITS = {
-    "evaluations": (Integral, 1, 10**12),
-    "runs": (Integral, 1, 100_000),
-    "population": (Integral, 2, 10_000),
-    "generations": (Integral, 1, 10**9),
-    "patience": (Integral, 1, 10**9),
-    "mutation_rate": (Real, 0, 1),
-    "crossover_rate": (Real, 0, 1),
-    "initial_length": (Integral, 1, 2048),
-    "max_length": (Integral, 1, 2048),
-    "max_terms": (Integral, 1, 64),
-    "max_symbols": (Integral, 4, 1000),
-    "length_penalty": (Real, 0, 1000),
-    "sample_rows": (Integral, 32, 10**9),
-}
 
 
 def standard_evaluations(rows: int) -> int:
@@ -75,7 +59,6 @@ class LGP(Family):
     """
 
     name = "lgp"
-    title = "Linear genetic programming"
 
     def __init__(
         self,
@@ -122,42 +105,32 @@ class LGP(Family):
     def formula(self, inputs: Sequence[Expression]) -> Expression:
         return as_formula(self.program_, inputs)
 
-    def notes(self) -> list[str]:
-        if self.rows_ <= JUDGING_ROWS:
-            return []
-        return [
-            f"lgp chose its formula on a sample of up to {JUDGING_ROWS:,} rows; "
-            f"its weights were then fitted to all {self.rows_:,}."
-        ]
-
     def _predict(self, x: Floats) -> Floats:
-        return self.program_.predict(x)
+        return by_blocks(self.program_.predict, x)
 
     def _fit(self, x: Floats, y: Floats) -> None:
-        self._check_limits()
-        operations = self._operations()
         terminals = Terminals.fit(x)
-        self.rows_, self.evaluations_, self.symbols_ = len(y), 0, 1
+        self.evaluations_, self.symbols_ = 0, 1
         self.tradeoff_ = np.array([[1.0, y.std()]])
         program = Program.empty(terminals)
         if len(y) >= FOLDS and len(terminals.columns) and np.ptp(y) > 1e-13 * np.abs(y).max():
             rng = np.random.default_rng(self.random_state)
-            program = self._search(TrainingRows(x, y, terminals, rng), operations, rng)
+            program = self._search(TrainingRows(x, y, terminals, rng), rng)
             self.tradeoff_[:, 1] *= y.std()
         self.program_ = program.fitted_to(x, y)
 
-    def _search(self, rows: TrainingRows, operations: Ints, rng: np.random.Generator) -> Program:
+    def _search(self, rows: TrainingRows, rng: np.random.Generator) -> Program:
         # A term with a constant is some six symbols, so this is near the Bayesian information
         # criterion. However many rows there are, a symbol must still buy 0.1% of the RMSE.
         penalty = self.length_penalty * (0.002 + 1 / rows.independent_rows())
         rules = self._rules(rows, penalty / 2)  # so that the trade-off reaches past the choice
         judge = Arena(rows, rows.sample(JUDGING_ROWS, rng), rules)
-        evaluations = self.evaluations or standard_evaluations(len(rows.y))
-        runs = self.runs or math.ceil(evaluations / EVALUATIONS_PER_RUN)
+        evaluations = int(self.evaluations or standard_evaluations(len(rows.y)))
+        runs = int(self.runs or math.ceil(evaluations / EVALUATIONS_PER_RUN))
         front = [judge.judge(np.zeros(0, dtype=INSTRUCTION))]
         for _ in range(runs):
-            arena = Arena(rows, rows.sample(self.sample_rows, rng), rules)
-            survivors = self._run(arena, operations, math.ceil(evaluations / runs), rng)
+            arena = Arena(rows, rows.sample(int(self.sample_rows), rng), rules)
+            survivors = self._run(arena, math.ceil(evaluations / runs), rng)
             front = trade_off(front + [judge.judge(rounded(each)) for each in survivors])
 
         front.sort(key=lambda each: each.rank(penalty))
@@ -170,12 +143,13 @@ class LGP(Family):
         self.tradeoff_ = np.array([(each.symbols, math.sqrt(each.error)) for each in front])
         return judge.program(chosen.instructions)
 
-    def _run(
-        self, arena: Arena, operations: Ints, evaluations: int, rng: np.random.Generator
-    ) -> list[np.ndarray]:
-        run = Run(arena, operations, rng, population=self.population, length=self.max_length)
+    def _run(self, arena: Arena, evaluations: int, rng: np.random.Generator) -> list[np.ndarray]:
+        operations = np.array([INSTRUCTIONS[name] for name in self._functions()], dtype=np.int64)
+        run = Run(
+            arena, operations, rng, population=int(self.population), length=int(self.max_length)
+        )
         self.evaluations_ += run.evolve(
-            evaluations=evaluations, generations=self.generations, patience=self.patience
+            evaluations=evaluations, generations=int(self.generations), patience=int(self.patience)
         )
         return run.survivors()
 
@@ -190,21 +164,25 @@ class LGP(Family):
             length_penalty=float(penalty),
         )
 
-    def _operations(self) -> Ints:
-        names = str(self.functions).replace(",", " ").split()
-        if not names or not set(names) <= INSTRUCTIONS.keys():
-            raise GaugewiseError(
-                f"lgp.functions cannot be {self.functions!r}; choose from {','.join(INSTRUCTIONS)}."
-            )
-        return np.array([INSTRUCTIONS[name] for name in names], dtype=np.int64)
+    def _functions(self) -> list[str]:
+        return str(self.functions).replace(",", " ").split()
 
-    def _check_limits(self) -> None:
-        for setting, (kind, low, high) in _LIMITS.items():
-            value = getattr(self, setting)
-            if value is None and setting in ("evaluations", "runs"):
-                continue
-            if not (isinstance(value, kind) and low <= float(value) <= high):
-                number = "a whole number" if kind is Integral else "a number"
-                raise GaugewiseError(
-                    f"lgp.{setting} must be {number} from {low:,} to {high:,}, not {value!r}."
-                )
+    def _check_settings(self) -> None:
+        for function in self._functions() or [""]:
+            checks.one_of("Each of lgp.functions", function, INSTRUCTIONS)
+        if self.evaluations is not None:
+            checks.whole("lgp.evaluations", self.evaluations, most=10**12)
+        if self.runs is not None:
+            checks.whole("lgp.runs", self.runs, most=100_000)
+        checks.whole("lgp.population", self.population, least=2, most=10_000)
+        checks.whole("lgp.generations", self.generations)
+        checks.whole("lgp.patience", self.patience)
+        checks.number("lgp.mutation_rate", self.mutation_rate, least=0, most=1)
+        checks.number("lgp.crossover_rate", self.crossover_rate, least=0, most=1)
+        checks.whole("lgp.initial_length", self.initial_length, most=2048)
+        checks.whole("lgp.max_length", self.max_length, most=2048)
+        checks.whole("lgp.max_terms", self.max_terms, most=64)
+        checks.whole("lgp.max_symbols", self.max_symbols, least=4, most=1000)
+        checks.number("lgp.length_penalty", self.length_penalty, least=0, most=1000)
+        checks.flag("lgp.fit_constants", self.fit_constants)
+        checks.whole("lgp.sample_rows", self.sample_rows, least=32)

@@ -1,14 +1,14 @@
 """Forward selection of basis functions by orthogonal least squares (Chen, Cowan and Grant 1991)."""
 
 import numpy as np
-from numba import njit
 
 from gaugewise.arrays import Floats, Ints
+from gaugewise.models.kernels.compiling import cached
 
 DEPENDENT = 1e-8  # a function with less of its squared length left adds only rounding error
 
 
-@njit(cache=True, fastmath={"contract", "reassoc"})
+@cached(fastmath={"contract", "reassoc"})
 def select(
     gram: Floats, moments: Floats, penalties: Floats, forced: int, most: int
 ) -> tuple[Ints, Floats]:

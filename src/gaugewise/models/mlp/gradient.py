@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaugewise.arrays import Floats, Ints
+from gaugewise.arrays import Floats
 from gaugewise.models.kernels.lanes import aligned_zeros
-from gaugewise.models.kernels.mlp_descent import BLOCK, run_epochs
-from gaugewise.models.kernels.mlp_network import ACTIVATIONS, Lesson, Trained
+from gaugewise.models.kernels.mlp_descent import BLOCK, Job, State, run_epochs
+from gaugewise.models.mlp.network import ACTIVATIONS, Lesson, Trained
 
 _WORK = 1_000_000_000  # rows × weights between returns to Python
 
@@ -17,36 +17,6 @@ class Method(NamedTuple):
     rate: float
     anneal: bool
     batch: int
-
-
-class Job(NamedTuple):
-    table: Floats  # the target, then the inputs
-    sizes: Ints
-    size: int
-    activation: int
-    absolute: bool
-    adadelta: bool
-    penalty: Floats  # gradient of the weight decay, for each unit of each weight
-    rate: float
-    cooling: float  # share of the rate given up at each step
-    batch: int
-    fitted_rows: int
-    patience: int
-
-
-class State(NamedTuple):
-    weights: Floats
-    best_weights: Floats
-    best_epoch: Ints
-    gradient: Floats  # of the latest batch
-    memory: Floats  # the optimiser's two moving averages
-    order: Ints
-    random: Ints
-    units: Floats
-    deltas: Floats
-    products: Floats
-    training_curve: Floats
-    validation_curve: Floats
 
 
 def train_by_gradient(lesson: Lesson, start: Floats, seed: int, method: Method) -> Trained:

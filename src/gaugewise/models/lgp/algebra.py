@@ -9,7 +9,7 @@ from operator import mul
 
 from gaugewise.models.formula import Expression, Number, call, total
 from gaugewise.models.kernels import lgp_decoding as code
-from gaugewise.models.lgp_program import INSTRUCTIONS, Program
+from gaugewise.models.lgp.program import INSTRUCTIONS, Program
 
 # A sum maps products to their coefficients. A product is a sorted tuple of (factor, power), empty
 # for the constant, and a factor is a place in Algebra.factors.
@@ -22,7 +22,7 @@ _NAMES = {number: name for name, number in INSTRUCTIONS.items()}
 def as_formula(program: Program, inputs: Sequence[Expression]) -> Expression:
     algebra = Algebra(inputs)
     terminals = program.terminals
-    values = [
+    values: list[Sum] = [
         _add({(): -shift / scale}, {((int(column), 1),): 1 / scale})
         for column, shift, scale in zip(
             terminals.columns, terminals.shifts, terminals.scales, strict=True
@@ -31,8 +31,9 @@ def as_formula(program: Program, inputs: Sequence[Expression]) -> Expression:
     result: Sum = {(): program.intercept}
     weights = iter(program.weights)
     for step, operation in enumerate(program.operations):
+        constant: Sum = {(): program.constants[step]}
         left, right = (
-            {(): program.constants[step]} if operand == code.CONSTANT else values[operand]
+            constant if operand == code.CONSTANT else values[operand]
             for operand in (program.left[step], program.right[step])
         )
         right = algebra.held(right, program.floors[step], program.ceilings[step])

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from gaugewise.arrays import Floats, Ints
+from gaugewise.models.blocks import blocks
 
 ACCEPT = 0.5  # a point with this share of the first centre's potential is always a centre
 SQUASH = 1.25  # a centre lowers potentials within this many radii; the value MATLAB uses
@@ -13,11 +14,10 @@ _BLOCK_ROWS = 128
 def potentials(points: Floats, radius: float) -> Floats:
     """D_i = Σ_j exp(−‖x_i − x_j‖² / (radius / 2)²)."""
     found = np.zeros(len(points))
-    for start in range(0, len(points), _BLOCK_ROWS):
-        stop = start + _BLOCK_ROWS
-        near = nearness(points[start:stop], points[start:], radius)  # each pair once
-        found[start:stop] += near.sum(axis=1)
-        found[stop:] += near[:, _BLOCK_ROWS:].sum(axis=0)
+    for rows in blocks(len(points), _BLOCK_ROWS):
+        near = nearness(points[rows], points[rows.start :], radius)  # each pair once
+        found[rows] += near.sum(axis=1)
+        found[rows.stop :] += near[:, _BLOCK_ROWS:].sum(axis=0)
     return found
 
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gaugewise.arrays import Floats, Ints, Mask
+from gaugewise.models.blocks import blocks
 from gaugewise.models.kernels.svr_active import follow
-from gaugewise.models.kernels.svr_kernel import Kernel
 from gaugewise.models.kernels.svr_smo import WIDTH, descend, subtract_rows
+from gaugewise.models.svr.kernel import Kernel
 
 FEW_ROWS = 120  # up to here the exact solver is also the faster one for the RBF kernel
 SMO_TOLERANCE = 1e-3  # libsvm's default
@@ -47,9 +48,7 @@ def solve(
     exact = kernel.convex and (rows <= FEW_ROWS or kernel.name != "rbf")
     padded = _padded(np.arange(rows))
     gram = kernel.matrix(x, x[padded], np.float64 if exact else np.float32)
-    batch = max(1, _BATCH_VALUES // rows)
-    for start in range(0, len(costs), batch):
-        part = slice(start, start + batch)
+    for part in blocks(len(costs), _BATCH_VALUES // rows):
         if exact:
             yield part, _by_active_set(gram, y[padded], costs[part], epsilons[part])
         else:

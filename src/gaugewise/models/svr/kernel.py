@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gaugewise.arrays import Floats
+from gaugewise.models.blocks import blocks
 
 KERNELS = ("linear", "rbf", "poly", "sigmoid")
 _BLOCK_VALUES = 2**16  # a block of kernel values this large stays in the processor's cache
@@ -48,9 +49,7 @@ class Kernel(NamedTuple):
         if self.name == "rbf" and len(right):
             left, right = _distance_factors(left, right)
         columns = np.ascontiguousarray(self.gamma * right.T)
-        height = max(1, _BLOCK_VALUES // max(1, len(right)))
-        for start in range(0, len(left), height):
-            rows = slice(start, start + height)
+        for rows in blocks(len(left), _BLOCK_VALUES // max(1, len(right))):
             yield rows, self._of_products(left[rows] @ columns)
 
     def _of_products(self, products: Floats) -> Floats:

@@ -8,8 +8,8 @@ from scipy.optimize import leastsq
 
 from gaugewise.arrays import Floats
 from gaugewise.models.kernels import lgp_decoding as code
-from gaugewise.models.lgp_rows import Sample, significant
-from gaugewise.models.lgp_search import Arena, Finalist
+from gaugewise.models.lgp.rows import Sample, significant
+from gaugewise.models.lgp.search import Arena, Finalist
 
 CONSTANT_DIGITS = 4
 TOLERANCE = 0.005  # of cost; between near equals, least-squares constants are the ones to print

@@ -1,4 +1,4 @@
-"""Support vector regression with linear, RBF, polynomial and sigmoid kernels."""
+"""The `svr` family: its settings, its search and its fit."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -10,13 +10,13 @@ import numpy as np
 
 from gaugewise.arrays import Floats, Ints
 from gaugewise.errors import GaugewiseError
+from gaugewise.models import checks
 from gaugewise.models.family import Attempt, Effort, Family, Fold, Settings
 from gaugewise.models.formula import Across, Expression, call, per_unit, total, weighted_sum
-from gaugewise.models.kernels import settings as check
-from gaugewise.models.kernels.svr_kernel import KERNELS, Kernel
-from gaugewise.models.kernels.svr_solve import Solutions, solve, solving_order
-from gaugewise.models.kernels.thinning import informative_rows, thinning_note
-from gaugewise.models.scaling import Scaler
+from gaugewise.models.scaling import SCALINGS, Scaler
+from gaugewise.models.svr.kernel import KERNELS, Kernel
+from gaugewise.models.svr.solving import Solutions, solve, solving_order
+from gaugewise.models.thinning import informative_rows, thinning_note
 
 # The kernel matrix is held whole: 200 MB at these sizes, in single or in double precision.
 MOST_ROWS = {"rbf": 7000, "sigmoid": 7000, "linear": 5000, "poly": 5000}
@@ -43,7 +43,6 @@ class SVR(Family):
     """
 
     name = "svr"
-    title = "Support vector regression"
     tuning_rows = 4000
 
     def __init__(
@@ -111,7 +110,7 @@ class SVR(Family):
         return self.y_scaler_.unscale(sums + self.intercept_)
 
     def notes(self) -> list[str]:
-        return thinning_note("Support vector regression", self.rows_used_, self.rows_given_)
+        return thinning_note(self.name, self.rows_used_, self.rows_given_)
 
     def formula(self, inputs: Sequence[Expression]) -> Expression | None:
         """An equation for the linear kernel, and for others with few support vectors."""
@@ -168,10 +167,10 @@ class _Group:
 
 def _kernel(name: str, gamma: float, degree: int, coef0: float) -> Kernel:
     """The kernel without the settings that it ignores."""
-    check.one_of("svr.kernel", name, KERNELS)
-    check.number("svr.gamma", gamma, above=0)
-    check.whole("svr.degree", degree, most=10)
-    check.number("svr.coef0", coef0)
+    checks.one_of("svr.kernel", name, KERNELS)
+    checks.number("svr.gamma", gamma, above=0)
+    checks.whole("svr.degree", degree, most=10)
+    checks.number("svr.coef0", coef0)
     return Kernel(
         name,
         1.0 if name == "linear" else float(gamma),
@@ -181,6 +180,7 @@ def _kernel(name: str, gamma: float, degree: int, coef0: float) -> Kernel:
 
 
 def _plan(candidates: Sequence[Settings], inputs: int) -> list[_Group]:
+    """Settings are checked here, each distinct value once: a grid may hold 40,000 candidates."""
     defaults = SVR().get_params()
     read = itemgetter("scaling", "kernel", "gamma", "degree", "coef0", "C", "epsilon")
     posed = [read(defaults | settings) for settings in candidates]
@@ -196,6 +196,7 @@ def _plan(candidates: Sequence[Settings], inputs: int) -> list[_Group]:
         alike[row[:5]].append(place)
     shared: dict[tuple[str, Kernel], list[int]] = defaultdict(list)
     for (scaling, name, gamma, degree, coef0), places in alike.items():
+        checks.one_of("svr.scaling", scaling, SCALINGS)
         kernel = _kernel(name, 1 / inputs if gamma is None else gamma, degree, coef0)
         if name == "poly" and coef0 == 0:
             # γ only multiplies this kernel, which is the same as multiplying C.
@@ -207,7 +208,7 @@ def _plan(candidates: Sequence[Settings], inputs: int) -> list[_Group]:
 
 def _column(name: str, values: list[Any], **limits: float) -> Floats:
     for value in set(values):
-        check.number(name, value, **limits)
+        checks.number(name, value, **limits)
     return np.array(values, dtype=np.float64)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from gaugewise.arrays import Ints
 from gaugewise.models.kernels import lgp_decoding as code
 from gaugewise.models.kernels.lgp_evolution import MEMBER, Rules, assess, evolve
-from gaugewise.models.lgp_program import Program
-from gaugewise.models.lgp_rows import Sample, TrainingRows, lay_out
+from gaugewise.models.lgp.program import Program
+from gaugewise.models.lgp.rows import Sample, TrainingRows, lay_out
 
 ROWS_PER_CALL = 20_000_000  # rows times programs, about 0.05 s: Ctrl-C is seen between calls
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from gaugewise.arrays import Floats
-from gaugewise.models.kernels.mlp_network import Lesson, Network, Trained
+from gaugewise.models.mlp.network import Lesson, Network, Trained
 
 _BLOCK_VALUES = 2**18  # of the Jacobian, which is never held whole
 _KINK = 1e-3  # errors smaller than this count as squared, which makes the absolute loss smooth

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaugewise.arrays import Floats, Ints, Mask
 from gaugewise.models.kernels import lgp_decoding as code
-from gaugewise.models.lgp_rows import Terminals
+from gaugewise.models.lgp.rows import Terminals
 from gaugewise.models.scaling import Scaler
 from gaugewise.storable import storable
 

@@ -1,4 +1,4 @@
-"""Multilayer perceptrons trained by Adam, ADADELTA or Levenberg–Marquardt."""
+"""The `mlp` family: its settings, its search and its fit."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,14 +9,14 @@ import numpy as np
 
 from gaugewise.arrays import Floats
 from gaugewise.errors import GaugewiseError
+from gaugewise.models import checks
 from gaugewise.models.family import Effort, Family, Settings
 from gaugewise.models.formula import Expression, Named, call, weighted_sum
-from gaugewise.models.kernels import settings as check
-from gaugewise.models.kernels.mlp_gradient import Method, train_by_gradient
-from gaugewise.models.kernels.mlp_marquardt import train_by_marquardt
-from gaugewise.models.kernels.mlp_network import ACTIVATIONS, Lesson, Network, Trained
-from gaugewise.models.kernels.thinning import informative_rows, thinning_note
-from gaugewise.models.scaling import Scaler
+from gaugewise.models.mlp.gradient import Method, train_by_gradient
+from gaugewise.models.mlp.marquardt import train_by_marquardt
+from gaugewise.models.mlp.network import ACTIVATIONS, Lesson, Network, Trained
+from gaugewise.models.scaling import SCALINGS, Scaler
+from gaugewise.models.thinning import informative_rows, thinning_note
 
 MOST_WEIGHTS = {"adam": 100_000, "adadelta": 100_000, "lm": 3000}
 MOST_MARQUARDT_ROWS = 20_000
@@ -39,7 +39,6 @@ class MLP(Family):
     """
 
     name = "mlp"
-    title = "Neural network (multilayer perceptron)"
     tuning_rows = 15_000
 
     def __init__(
@@ -105,7 +104,7 @@ class MLP(Family):
         ] + _smooth_candidates(rows, inputs, effort)
 
     def _fit(self, x: Floats, y: Floats) -> None:
-        self._check_settings(x.shape[1])
+        self._check_size(x.shape[1])
         self.x_scaler_, self.y_scaler_ = Scaler.fit(x, self.scaling), Scaler.fit(y, self.scaling)
         self.rows_given_ = len(y)
         if self.solver == "lm":
@@ -124,7 +123,7 @@ class MLP(Family):
             patience=int(self.patience or self.epochs),
         )
         random = np.random.default_rng(self.random_state)
-        runs = [self._train(lesson, random) for _ in range(self.networks)]
+        runs = [self._train(lesson, random) for _ in range(int(self.networks))]
         self.weights_ = np.array([run.weights for run in runs])
         self.loss_curve_, self.validation_curve_ = runs[0].training_curve, runs[0].validation_curve
         self.best_epoch_ = runs[0].epoch
@@ -149,7 +148,7 @@ class MLP(Family):
         return self.y_scaler_.unscale(estimates)
 
     def notes(self) -> list[str]:
-        return thinning_note("The neural network", self.rows_used_, self.rows_given_)
+        return thinning_note(self.name, self.rows_used_, self.rows_given_)
 
     def formula(self, inputs: Sequence[Expression]) -> Expression | None:
         """A line for each hidden unit, unless there are too many weights to read."""
@@ -184,23 +183,26 @@ class MLP(Family):
     def _network(self, inputs: int) -> Network:
         return Network((inputs, *map(int, self._hidden()), 1), self.activation)
 
-    def _check_settings(self, inputs: int) -> None:
-        check.one_of("mlp.activation", self.activation, ACTIVATIONS)
-        check.one_of("mlp.loss", self.loss, ("squared", "absolute"))
-        check.one_of("mlp.solver", self.solver, MOST_WEIGHTS)
-        check.number("mlp.learning_rate", self.learning_rate, above=0)
-        check.number("mlp.validation_share", self.validation_share, least=0, below=1)
-        check.whole("mlp.epochs", self.epochs, most=1_000_000)
-        check.whole("mlp.batch_size", self.batch_size, most=10**9)
-        check.whole("mlp.networks", self.networks, most=1000)
-        check.flag("mlp.refit", self.refit)
-        check.flag("mlp.anneal", self.anneal)
+    def _check_settings(self) -> None:
+        checks.one_of("mlp.activation", self.activation, ACTIVATIONS)
+        checks.one_of("mlp.loss", self.loss, ("squared", "absolute"))
+        checks.one_of("mlp.solver", self.solver, MOST_WEIGHTS)
+        checks.one_of("mlp.scaling", self.scaling, SCALINGS)
+        checks.number("mlp.learning_rate", self.learning_rate, above=0)
+        checks.number("mlp.validation_share", self.validation_share, least=0, below=1)
+        checks.whole("mlp.epochs", self.epochs, most=1_000_000)
+        checks.whole("mlp.batch_size", self.batch_size)
+        checks.whole("mlp.networks", self.networks, most=1000)
+        checks.flag("mlp.refit", self.refit)
+        checks.flag("mlp.anneal", self.anneal)
         if self.patience is not None:
-            check.whole("mlp.patience", self.patience, most=1_000_000)
+            checks.whole("mlp.patience", self.patience, most=1_000_000)
         if self.weight_decay != "auto":
-            check.number("mlp.weight_decay", self.weight_decay, least=0)
+            checks.number("mlp.weight_decay", self.weight_decay, least=0)
         for units in self._hidden() or [self.hidden]:
-            check.whole("Each layer of mlp.hidden", units, most=1000)
+            checks.whole("Each layer of mlp.hidden", units, most=1000)
+
+    def _check_size(self, inputs: int) -> None:
         size, most = self._network(inputs).size, MOST_WEIGHTS[self.solver]
         if size > most:
             raise GaugewiseError(
