@@ -21,11 +21,11 @@ from sklearn.svm import SVR as LibSVM
 from gaugewise.evaluation.splits import forward_folds, shuffled_folds
 from gaugewise.evaluation.tuning import Exam, tune
 from gaugewise.models.family import Fold
-from gaugewise.models.kernels.svr_kernel import Kernel
-from gaugewise.models.kernels.svr_solve import solve
 from gaugewise.models.mlp import MLP
 from gaugewise.models.scaling import Scaler
 from gaugewise.models.svr import SVR
+from gaugewise.models.svr.kernel import Kernel
+from gaugewise.models.svr.solving import solve
 
 INPUTS = ["temp_c", "ph", "cond_us_cm", "discharge_m3s"]
 
