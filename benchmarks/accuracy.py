@@ -2,12 +2,14 @@
 
     python benchmarks/accuracy.py [PART_OF_A_PROBLEM'S_NAME ...]
 
-`linear` and the 12-setting SVR search are run here; FLAML's errors, which took 20 CPU seconds a
-problem, are read from problems.csv. The `other:` problems have no FLAML figure. They are further
-targets and periods of the same records, and guard against gains that fit only the listed ones.
+`/flaml`, `/svr` and `/linear` are against the errors in problems.csv. The `here` columns are
+against the peers run now: a 12-setting SVR search and, if `flaml[automl]` is installed, FLAML for
+20 seconds (by the clock, so keep the machine quiet). The `other:` problems are further targets and
+periods of the same records, and guard against gains that fit only the listed ones.
 """
 
 import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -105,6 +107,19 @@ def svr_beside(result):
     return {"/svr here": result.chosen["rmse"] / error, "svr_s": seconds}
 
 
+def flaml_beside(result):
+    if find_spec("flaml") is None:
+        return {}
+    from flaml import AutoML
+
+    rows, [split] = result.held_out.data.rows, result.plan.splits
+    x, automl = matrix(rows.columns, result.model.inputs), AutoML()
+    options = {"task": "regression", "metric": "rmse", "split_type": "time", "time_budget": 20}
+    automl.fit(x[split.train], rows.y[split.train], **options, seed=0, n_jobs=1, verbose=0)
+    error = scores.rmse(observed=rows.y[split.test], predicted=automl.predict(x[split.test]))
+    return {"/flaml here": result.chosen["rmse"] / error}
+
+
 def summarise(rows):
     table = pd.DataFrame(rows).set_index("problem")
     print(table.round(3).to_string())
@@ -125,5 +140,6 @@ if __name__ == "__main__":
     measured = []
     for problem in chosen:
         result, seconds = cpu_seconds(lambda problem=problem: compared(problem))
-        measured.append(measure(problem, result) | svr_beside(result) | {"cpu_s": seconds})
+        peers = svr_beside(result) | flaml_beside(result)
+        measured.append(measure(problem, result) | peers | {"cpu_s": seconds})
     summarise(measured)

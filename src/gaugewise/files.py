@@ -21,11 +21,17 @@ def write_files(
             raise GaugewiseError(f"{target} is a folder; move it or choose another --out.")
         if target.exists() and any(target.samefile(path) for path in inputs):
             raise GaugewiseError(f"{target} is an input of this run; choose another --out.")
-    directory.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=directory, prefix=".gaugewise-") as scratch:
-        for name, content in contents.items():
-            Path(scratch, f"new-{name}").write_bytes(content)
-        _swap_in(Path(scratch), directory, contents)
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=directory, prefix=".gaugewise-") as scratch:
+            for name, content in contents.items():
+                Path(scratch, f"new-{name}").write_bytes(content)
+            _swap_in(Path(scratch), directory, contents)
+    except OSError as error:
+        raise GaugewiseError(
+            f"Cannot write in {directory} ({error.strerror}); close any program that has its files "
+            "open, or choose another --out."
+        ) from error
 
 
 def _swap_in(scratch: Path, directory: Path, names: Iterable[str]) -> None:

@@ -9,10 +9,9 @@ from gaugewise.errors import GaugewiseError
 from gaugewise.files import write_files
 from gaugewise.report import report_html
 from gaugewise.results import Result
-from gaugewise.store import UnsavableError, model_bytes
+from gaugewise.store import MODEL_FILE, UnsavableError, model_bytes
 from gaugewise.tables import csv_bytes
 
-MODEL_FILE = "model.gaugewise"
 RUN_FILE = "run.json"
 NUMERICAL_PACKAGES = ("gaugewise", "numpy", "pandas", "scipy", "scikit-learn", "numba")
 

@@ -23,6 +23,7 @@ from gaugewise.storable import STORABLE
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 256 * 2**20
+MODEL_FILE = "model.gaugewise"
 MANIFEST = "model.json"
 MODEL_MODULES = ("gaugewise.fitted.regression", "gaugewise.rating")
 
@@ -55,7 +56,9 @@ def model_bytes(model: Model) -> bytes:
 
 
 def load_model(path: str | Path) -> Model:
-    """Open a `model.gaugewise` written by this or any earlier release."""
+    """Open a `model.gaugewise`, or the one in a folder, written by this or any earlier release."""
+    if Path(path).is_dir():
+        path = Path(path, MODEL_FILE)
     try:
         with zipfile.ZipFile(path) as archive:
             return _read(archive, path)

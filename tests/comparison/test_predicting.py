@@ -58,6 +58,30 @@ def test_measured_values_show_whether_the_model_still_holds(river):
         assert verdict in remark and "200 measured values" in remark
 
 
+def test_inside_the_training_period_the_interval_is_as_wide_as_when_tested(river):
+    river["do_mg_l"] = river["temp_c"] + np.random.default_rng(7).normal(size=800)
+    model = gw.compare(river, target="do_mg_l", inputs=["temp_c"], models=["linear"]).model
+    assert np.median(widths(model.predict(river))) / 2 == pytest.approx(1.96, rel=0.1)
+
+
+def test_censored_values_count_when_judging_whether_the_model_holds(river):
+    model = gw.compare(river, target="do_mg_l", models=["linear"]).model
+    low = river["do_mg_l"] < 11
+    river["do_mg_l"], river["do_mg_l [below]"] = (
+        river["do_mg_l"].mask(low),
+        np.where(low, 11, np.nan),
+    )
+    [remark] = model.review(river, model.predict(river), level=0.95)
+    assert "800 measured values" in remark and "still holds" in remark
+
+
+def test_a_model_of_aggregates_refuses_raw_readings(river):
+    model = gw.compare(river, target="do_mg_l", models=["linear"], resample="4D").model
+    with pytest.raises(gw.GaugewiseError, match="add --resample 4D"):
+        model.predict(river)
+    assert model.predict(gw.tables.resample(river, "4D"))["estimate"].notna().sum() > 195
+
+
 @pytest.fixture
 def fed(reservoir):
     return gw.compare(reservoir, target="q", inputs=["rain", "q@1"], models=["linear"], refit=False)

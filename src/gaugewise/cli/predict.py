@@ -1,15 +1,11 @@
 """gaugewise predict"""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from gaugewise.cli.reading import reading_options
-
-if TYPE_CHECKING:
-    import pandas as pd
+from gaugewise.cli.reading import Read, reading_options
+from gaugewise.wording import count
 
 
 @click.command("predict")
@@ -22,28 +18,36 @@ if TYPE_CHECKING:
     metavar="CSV",
     help="File to write; standard output without it.",
 )
+@click.option("--resample", metavar="1D", help="Aggregate to this time step first.")
 @reading_options
 def command(
     model_file: Path,
     file: Path,
     level: float,
     out: Path | None,
-    read: Callable[[Path], "pd.DataFrame"],
+    resample: str | None,
+    read: Read,
 ) -> None:
     """Estimate every row of FILE with a saved model, with intervals."""
+    from gaugewise import tables
     from gaugewise.files import write_files
     from gaugewise.store import load_model
-    from gaugewise.tables import csv_bytes, reading_notes
 
+    if out is not None and out.suffix.casefold() in (".xlsx", ".xls", ".ods"):
+        raise click.BadParameter(
+            "estimates are written as CSV; name a .csv file.", param_hint="--out"
+        )
     model = load_model(model_file)
-    table = read(file)
+    table = read(file) if resample is None else tables.resample(read(file), resample)
     estimates = model.predict(table, level=level)
-    remarks = [*reading_notes(table), *model.review(table, estimates, level=level)]
+    remarks = [*tables.reading_notes(table), *model.review(table, estimates, level=level)]
     if out is None or str(out) == "-":
-        click.echo(csv_bytes(estimates), nl=False)
+        click.echo(tables.csv_bytes(estimates), nl=False)
     else:
-        write_files(out.parent, {out.name: csv_bytes(estimates)}, keep=[file, model_file])
+        write_files(out.parent, {out.name: tables.csv_bytes(estimates)}, keep=[file, model_file])
     made, flagged = estimates["estimate"].notna().sum(), (estimates["flag"] != "").sum()
-    click.echo(f"Estimated {made:,} of {len(estimates):,} rows; {flagged:,} flagged.", err=True)
+    click.echo(
+        f"Estimated {made:,} of {count(len(estimates), 'row')}; {flagged:,} flagged.", err=True
+    )
     for remark in remarks:
         click.echo(f"- {remark}", err=True)

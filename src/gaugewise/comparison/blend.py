@@ -19,8 +19,8 @@ from gaugewise.models.trend_kernel import TrendKernel
 from gaugewise.wording import listed
 
 MOST_MEMBERS = 16
-# Weights fall with the fourth power of the error. Sharper weights trust a few folds too much.
-SHARPNESS = 4
+# Weights fall with the cube of the error. Sharper weights trust a few folds too much.
+SHARPNESS = 3
 # Members without trailing means all see the same numbers and make much the same errors.
 WEIGHT_WITHOUT_HISTORY = 0.25
 LEAST_RELATIVE_WEIGHT = 0.02

@@ -23,9 +23,11 @@ from gaugewise.features.lags import days_of, input_values, split_lag
 from gaugewise.features.quantities import quantity_of
 from gaugewise.fitted.pipeline import take
 from gaugewise.tables.columns import own_columns, with_readable_names
-from gaugewise.wording import count, listed
+from gaugewise.tables.pairing import duration
+from gaugewise.wording import cell, count, listed
 
 FEWEST_ROWS = 10
+UNPAIRED = "no sensor reading near enough"
 Moment: TypeAlias = str | pd.Timestamp
 
 
@@ -108,11 +110,16 @@ def prepare(
     resample: str | None,
     derive: bool,
 ) -> Dataset:
-    table = _tidied(table, resample)
+    if tolerance is not None and sensors is None:
+        raise GaugewiseError("--tolerance applies to pairing; name the sensor record with --with.")
+    table = _tidied(table)
+    if resample is not None and (sensors is None or _is_finer(table, resample)):
+        table = tables.resample(table, resample)
     target = tables.find_column(table, target)
     source, notes = _Source(table, table), []
     if sensors is not None:
-        record = _tidied(sensors, resample)
+        record = _tidied(sensors)
+        record = record if resample is None else tables.resample(record, resample)
         matches = tables.match_times(table, record, tolerance)
         notes += [*tables.reading_notes(record)]
         notes += [tables.pairing_note(table, record, tolerance)]
@@ -155,6 +162,7 @@ def prepare(
     low, high = low[positions], high[positions]
     rows = Rows(columns, days_of(index), low, high, np.where(low == high, low, np.nan))
     notes = [*tables.reading_notes(table), *(events.notes if events else []), *notes]
+    notes = list(dict.fromkeys(notes))
     clock = index[0] if isinstance(index, pd.DatetimeIndex) else None
     step = source.step_days
     return Dataset(
@@ -172,10 +180,15 @@ def _union(input_sets: list[list[str]]) -> list[str]:
     return list(dict.fromkeys(name for names in input_sets for name in names))
 
 
-def _tidied(table: pd.DataFrame, resample: str | None) -> pd.DataFrame:
+def _is_finer(table: pd.DataFrame, resample: str) -> bool:
+    """Whether these are readings to aggregate, rather than the odd sample to pair."""
+    step = tables.time_step(table.index)
+    return step is not None and step < duration(resample) and tables.is_regular(table.index)
+
+
+def _tidied(table: pd.DataFrame) -> pd.DataFrame:
     table = tables.in_time_order(tables.one_site(tables.widen(tables.as_table(table))))
-    table = with_readable_names(table)
-    return table if resample is None else tables.resample(table, resample)
+    return with_readable_names(table)
 
 
 def _reasons_to_drop(
@@ -199,7 +212,7 @@ def _reasons_to_drop(
     if events is not None:
         reasons["event not usable"] = ~events.usable
     if source.matches is not None:
-        reasons["no sensor reading near enough"] = source.matches < 0
+        reasons[UNPAIRED] = source.matches < 0
     return reasons
 
 
@@ -238,10 +251,20 @@ def _account(reasons: dict[str, Mask]) -> tuple[Ints, dict[str, int]]:
 
 
 def _require_enough(table: pd.DataFrame, positions: Ints, dropped: dict[str, int]) -> None:
-    if len(positions) < FEWEST_ROWS:
-        causes = "; ".join(f"{reason}: {rows:,}" for reason, rows in dropped.items())
-        raise GaugewiseError(
-            f"{tables.source_name(table)} has {count(len(positions), 'usable row')}, and a "
-            f"comparison needs {FEWEST_ROWS}. "
-            + (f"Left out ({causes}); try fewer inputs or more rows." if causes else "Add rows.")
-        )
+    if len(positions) >= FEWEST_ROWS:
+        return
+    causes = "; ".join(f"{reason}: {rows:,}" for reason, rows in dropped.items())
+    worst = max(dropped, key=dropped.__getitem__, default=None)
+    if worst is None:
+        advice = "add rows"
+    elif "--" in worst:
+        advice = f"the record runs from {cell(table.index[0])} to {cell(table.index[-1])}"
+    elif worst == UNPAIRED:
+        advice = "check the two files' dates, or widen --tolerance"
+    else:
+        advice = "`gaugewise inspect` shows what each column holds"
+    raise GaugewiseError(
+        f"{tables.source_name(table)} has {count(len(positions), 'usable row')}"
+        + (f" (left out, {causes})" if causes else "")
+        + f" and a comparison needs {FEWEST_ROWS}; {advice}."
+    )

@@ -63,6 +63,10 @@ def _names_in(text: str, table: pd.DataFrame) -> list[str]:
             try:
                 names.append(lagged_name(find_column(table, column), lag))
             except GaugewiseError:
+                if length == 1 and "@" in column:
+                    raise GaugewiseError(
+                        f"'{column.strip()}' is no column or lag; count steps back, as in stage@1."
+                    ) from None
                 if length == 1:
                     raise
             else:

@@ -138,7 +138,10 @@ def compare(
         sources=sources,
         notes=[*data.notes, plan.description, *remarks(held_out, contest), *caveats],
         model=replace(
-            model, held_out=kept, status_column=data.events.status if data.events else None
+            model,
+            held_out=kept,
+            resample=resample,
+            status_column=data.events.status if data.events else None,
         ),
         scores=scores,
         predictions=scoring.predictions_table(held_out, contest.winner),

@@ -24,8 +24,6 @@ Models = str | Sequence[str | BaseEstimator] | Mapping[str, BaseEstimator]
 class Borrowed(Family):
     """A user's own scikit-learn regressor, entered as it is."""
 
-    title = "Your own regressor"
-
     def __init__(self, *, regressor: Any = None, random_state: int | None = None) -> None:
         self.regressor = regressor
         self.random_state = random_state
@@ -157,10 +155,12 @@ def _overrides(settings: Mapping[str, Any], eligible: list[str]) -> dict[str, Se
     overrides: dict[str, Settings] = {}
     for key, value in settings.items():
         name, _, setting = key.strip().casefold().partition(".")
-        if name not in families() or name not in eligible:
+        if name not in families():
             raise GaugewiseError(
-                f"--set {key}: '{name}' is not a family in this run; write svr.C=16."
+                f"--set {key}: '{name}' is no family with settings; write svr.C=16."
             )
+        if name not in eligible:
+            raise GaugewiseError(f"--set {key}: {name} is not in this run; add it to --models.")
         known = {known.casefold(): known for known in families()[name]().get_params()}
         if setting not in known:
             has = ", ".join(known.values()) or "none"

@@ -87,10 +87,11 @@ def _cross_validation(
     data: Dataset, ordered: bool, folds: int, repeats: int, seed: int
 ) -> tuple[Dataset, Plan]:
     rows = len(data.rows)
-    if not 2 <= folds <= rows or not 1 <= repeats <= MOST_SPLITS / folds:
+    if not 2 <= folds <= min(rows, MOST_SPLITS):
+        raise GaugewiseError(f"--folds must be from 2 to {min(rows, MOST_SPLITS):,} here.")
+    if not 1 <= repeats <= MOST_SPLITS // folds:
         raise GaugewiseError(
-            f"--folds must be from 2 to the {rows:,} usable rows, and folds × repeats from 2 to "
-            f"{MOST_SPLITS:,}."
+            f"--repeats must be from 1 to {MOST_SPLITS // folds} for {folds} folds."
         )
     if ordered:
         splits = block_folds(rows, folds, repeats=repeats, purge=longest_target_lag(data))
@@ -101,10 +102,10 @@ def _cross_validation(
         kind = "folds of shuffled rows"
     if min(len(split.train) for split in splits) < FEWEST_ROWS / 2:
         raise GaugewiseError("Some folds leave too few rows to learn from; raise --folds.")
+    again = f", {repeats} times over" if repeats > 1 else ""
     description = (
-        f"Nested cross-validation: {count(rows, 'row')} in {folds} {kind}, "
-        f"{count(repeats, 'time')} over. Each fold was estimated by models tuned and fitted "
-        "without it."
+        f"Nested cross-validation: {count(rows, 'row')} in {folds} {kind}{again}. Each fold was "
+        "estimated by models tuned and fitted without it."
     )
     return data, Plan(splits, ordered, description)
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from gaugewise.comparison.contest import Contest
 from gaugewise.comparison.dataset import Dataset
 from gaugewise.comparison.lineup import BLEND, Borrowed
@@ -17,6 +19,11 @@ def remarks(held_out: HeldOut, contest: Contest) -> list[str]:
 
 
 def _on_rows(data: Dataset) -> Iterator[str]:
+    if len(data.input_sets) > 1:
+        sets = (f"[{n}] {', '.join(names)}" for n, names in enumerate(data.input_sets, start=1))
+        yield f"Input sets: {'; '.join(sets)}."
+    if constant := [name for name in data.inputs if np.ptp(data.rows.columns[name]) == 0]:
+        yield f"Constant on every row used, so of no help: {listed(constant)}."
     if data.dropped:
         causes = "; ".join(f"{reason}: {rows:,}" for reason, rows in data.dropped.items())
         yield f"Left out {sum(data.dropped.values()):,} of {len(data.table):,} rows ({causes})."

@@ -46,6 +46,8 @@ class Comparison(Result):
     def summary(self) -> pd.DataFrame:
         columns = ["model", "inputs", "chosen", "train_rmse", "rmse", "self_fed_rmse", "mae"]
         table = self.scores[[*columns, "mare", "r", "nse", "coverage"]].dropna(axis=1, how="all")
+        # Baselines that ignore most inputs would repeat themselves for every input set.
+        table = table[table["chosen"] | ~table.duplicated(["model", "rmse"])]
         table["chosen"] = table["chosen"].map({True: "yes", False: ""})
         return table if table["inputs"].nunique() > 1 else table.drop(columns="inputs")
 

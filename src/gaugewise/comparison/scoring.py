@@ -102,6 +102,9 @@ def _scored(held_out: HeldOut, contest: Contest, key: Key) -> dict[str, object]:
     )
     row: dict[str, object] = {"n": len(np.unique(held_out.positions))}
     pooled = scores.all_scores(observed=observed, predicted=estimates["estimate"])
+    censored = held_out.data.rows.censored[held_out.positions].any()
+    if censored:  # a share of a value that is known only to be small means nothing
+        pooled["mare"] = np.nan
     row |= pooled | {"moriasi": scores.moriasi_class(pooled["nse"])}
     # A censored value counts as covered if any of the values it may have is.
     rows, at = held_out.data.rows, held_out.positions
@@ -119,6 +122,7 @@ def _scored(held_out: HeldOut, contest: Contest, key: Key) -> dict[str, object]:
         f"empty {why}"
         for why in scores.why_undefined(observed=observed, predicted=estimates.estimate)
     ]
+    notes += ["empty mare: some observed values are censored"] if censored else []
     if finalist.diverges:
         notes.insert(0, "diverges when fed its own estimates, so it cannot win")
     settings = f"{len(finalist.mixture.members)} members"
@@ -160,6 +164,8 @@ def predictions_table(held_out: HeldOut, winner: Key) -> pd.DataFrame:
             columns[held_out.label(key)] = held_out.by_row(held_out.of(key))
     if "self_fed" in own:
         columns["self_fed"] = held_out.by_row(own["self_fed"].to_numpy())
+    if data.rows.censored[at].any():
+        columns["scored_against"] = held_out.by_row(held_out.observed)
     return pd.DataFrame(columns, data.index[at]).iloc[np.argsort(data.positions[at])]
 
 

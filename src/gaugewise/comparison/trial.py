@@ -92,6 +92,8 @@ def _examine(task: tuple[Finalist, Rows, Rows]) -> tuple[pd.DataFrame, dict[str,
         observed=training.y, predicted=model.ensemble.predict(training.columns)
     )
     figures = {f"train_{name}": fitted[name] for name in ("rmse", "nse", "r", "mare")}
+    if training.censored.any():
+        figures["train_mare"] = np.nan
     figures["fit_seconds"] = sum(member.seconds for member in finalist.mixture.members)
     return estimates, figures | {"predict_seconds": seconds}
 

@@ -8,7 +8,7 @@ from gaugewise.comparison.contest import Key
 from gaugewise.comparison.lineup import BASELINES
 from gaugewise.comparison.scoring import HeldOut
 from gaugewise.evaluation import scores
-from gaugewise.evaluation.significance import Lead, lead
+from gaugewise.evaluation.significance import FEWEST_ORDERED_ROWS, Lead, lead
 from gaugewise.wording import figure
 
 POOR_COVERAGE = 0.8
@@ -83,17 +83,22 @@ def headline(verdict: Verdict, held_out: HeldOut, coverage: float) -> str:
         name += f" on {', '.join(rules.input_sets[verdict.winner[1]])}"
     if verdict.skilful:
         half = ((own["upper"] - own["lower"]) / 2).to_numpy()
-        typically = "typically " if np.ptp(half) > np.median(half) else ""
+        usual, on_peaks = np.median(half), np.median(half[scores.peaks(held_out.observed)])
+        width = f"±{figure(usual, 2)}"
+        if on_peaks > 2 * usual:
+            width += f" as a rule and ±{figure(on_peaks, 2)} on peaks"
         sentences = [
-            f"{rules.target} is {typically}estimated to ±{figure(float(np.median(half)), 2)} "
-            f"(a 95% interval, which held {coverage:.0%} of held-out values).",
+            f"{rules.target} is estimated to {width} (a 95% interval, which held {coverage:.0%} "
+            "of held-out values).",
             _against_baseline(verdict, name, rules.lineup.eligible),
         ]
         if coverage < POOR_COVERAGE and rules.ordered:
             sentences.append("The interval held too few: the relation may be changing with time.")
     else:
         fault = "does not beat the baseline of a constant mean by more than chance"
-        if verdict.beats_mean:
+        if rules.ordered and len(np.unique(held_out.positions)) < FEWEST_ORDERED_ROWS:
+            fault = "has too few rows to be told from the baseline of a constant mean"
+        elif verdict.beats_mean:
             fault = "beats the training mean, but errs by more than the values themselves vary"
         sentences = [
             f"No skill was shown for {rules.target}: on held-out rows the chosen model, {name}, "

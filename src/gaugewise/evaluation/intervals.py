@@ -10,16 +10,16 @@ from gaugewise.arrays import Floats, Ints
 from gaugewise.evaluation.significance import memory
 from gaugewise.features.derived import cycle
 from gaugewise.features.lags import DAYS_A_YEAR
-from gaugewise.models.blocks import spaced_rows
 from gaugewise.models.scaling import Scaler
+from gaugewise.models.thinning import spaced_rows
 from gaugewise.storable import storable
 
 MOST_ROWS = 20_000
 KEPT_QUANTILES = 2001
-SHRINKAGE = 10.0
+SHRINKAGE = 4.0
 STRETCHES = 25
-# Folds cannot show how errors grow far beyond their own length, so this much growth is assumed.
-GROWTH_WITH_LEAD = 0.1
+# Folds cannot show how errors grow far beyond their own length, so this power of time is assumed.
+GROWTH_WITH_LEAD = 0.2
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class Interval:
     quantiles: Floats  # of |error| / size
     rows: int
     independent_rows: float
+    usual_lead: float  # days; nearer to the training period than this, the width is no less
 
     @classmethod
     def fit(
@@ -63,7 +64,8 @@ class Interval:
         traits = _traits(seen, offset)
         scaler = Scaler.fit(traits)
         design = _design(scaler, traits)
-        miss = np.abs(observed - seen.estimate) / _ageing(seen)
+        usual_lead = float(np.median(seen.lead)) + 1
+        miss = np.abs(observed - seen.estimate) / _ageing(seen.lead, usual_lead)
         miss += 1e-3 * miss.mean() + 1e-300
         run = memory(stats.rankdata(miss)) if ordered else 1.0
         penalty = SHRINKAGE * run
@@ -75,11 +77,11 @@ class Interval:
             scaled[part] = miss[part] / np.exp(design[part] @ coefficients)
         quantiles = np.quantile(scaled, np.linspace(0, 1, min(len(scaled), KEPT_QUANTILES)))
         coefficients = _fit_sizes(design, miss, penalty)
-        return cls(offset, scaler, coefficients, quantiles, len(miss), len(miss) / run)
+        return cls(offset, scaler, coefficients, quantiles, len(miss), len(miss) / run, usual_lead)
 
     def size(self, now: Circumstances) -> Floats:
         design = _design(self.scaler, _traits(now, self.level_offset))
-        return np.exp(design @ self.coefficients) * _ageing(now)
+        return np.exp(design @ self.coefficients) * _ageing(now.lead, self.usual_lead)
 
     def supports(self, level: float) -> bool:
         """Whether enough errors were seen for the largest to bound this share of new ones."""
@@ -98,8 +100,8 @@ class Interval:
         return multiple * float(tail((1 + level) / 2) / tail((1 + attainable) / 2))
 
 
-def _ageing(now: Circumstances) -> Floats:
-    return (1 + now.lead / 30) ** GROWTH_WITH_LEAD
+def _ageing(lead: Floats, usual_lead: float) -> Floats:
+    return np.maximum(lead / usual_lead, 1) ** GROWTH_WITH_LEAD
 
 
 def _traits(now: Circumstances, level_offset: float) -> Floats:

@@ -103,7 +103,7 @@ def peak_nse(*, observed: ArrayLike, predicted: ArrayLike) -> float:
 def coverage(*, observed: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> float:
     """The share of observed values inside their interval, among rows that have one."""
     o, (low, high) = np.asarray(observed, dtype=float), _pair(lower, upper)
-    return _ratio(np.sum((low <= o) & (o <= high)), np.sum(~np.isnan(low + high + o)))
+    return _ratio(int(np.sum((low <= o) & (o <= high))), int(np.sum(~np.isnan(low + high + o))))
 
 
 def interval_score(

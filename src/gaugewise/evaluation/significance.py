@@ -7,6 +7,7 @@ import numpy as np
 from gaugewise.arrays import Floats
 
 RESAMPLES = 2000
+FEWEST_ORDERED_ROWS = 20  # a shorter stretch of a series may be one run of luck
 FEWEST_BLOCKS, MOST_BLOCKS = 8, 400
 
 
@@ -49,4 +50,6 @@ def lead(own: Floats, rival: Floats, *, ordered: bool) -> Lead:
         return (running[starts + length] - running[starts]).sum(axis=1) + 1e-12 * rival.sum()
 
     low, high = np.quantile(1 - np.sqrt(resampled(own) / resampled(rival)), [0.025, 0.975])
+    if ordered and rows < FEWEST_ORDERED_ROWS:
+        low = min(low, 0.0)
     return Lead(float(1 - np.sqrt(own.sum() / rival.sum())), float(low), float(high))

@@ -15,8 +15,10 @@ HEADROOM, ASKED_HEADROOM = 3.0, 100.0
 
 
 def skewness(values: Floats) -> float:
-    centred = values - values.mean()
-    return float(np.mean(centred**3) / centred.std() ** 3) if np.ptp(values) > 0 else 0.0
+    if np.ptp(values) == 0:
+        return 0.0
+    centred = (values - values.mean()) / np.ptp(values)
+    return float(np.mean(centred**3) / centred.std() ** 3)
 
 
 @storable("transform")

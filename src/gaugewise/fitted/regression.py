@@ -17,7 +17,18 @@ from gaugewise.fitted.model import Model, check_level, estimates_table
 from gaugewise.fitted.pipeline import Ensemble, matrix, take
 from gaugewise.models.formula import Expression
 from gaugewise.storable import storable
-from gaugewise.tables import as_table, bounds, find_column, in_zone, numbers, one_site, widen
+from gaugewise.tables import (
+    as_table,
+    bounds,
+    find_column,
+    in_zone,
+    is_regular,
+    one_site,
+    source_name,
+    time_step,
+    widen,
+)
+from gaugewise.tables.pairing import spoken
 from gaugewise.wording import count, figure, listed
 
 
@@ -40,6 +51,7 @@ class Regression(Model):
     training_rows: int
     derived: Derived = field(default_factory=Derived)
     step_days: float | None = None
+    resample: str | None = None  # the step that the training record was aggregated to
     clock: pd.Timestamp | None = None  # a time in the zone of the training record
     feedback: Feedback | None = None
     widening_without_history: float = 1.0
@@ -49,6 +61,11 @@ class Regression(Model):
     def predict(self, table: pd.DataFrame, *, level: float = 0.95) -> pd.DataFrame:
         check_level(level)
         table = one_site(widen(as_table(table)))
+        if self.resample and (steps := self._finer_step(table)):
+            raise GaugewiseError(
+                f"The model was fitted to aggregates over {steps[0]}, and {source_name(table)} "
+                f"has steps of {steps[1]}; add --resample {self.resample}."
+            )
         columns, days = self._read(table)
         if self.feedback is None:
             estimate: Floats = np.full(len(table), np.nan)
@@ -116,6 +133,8 @@ class Regression(Model):
         if np.isfinite(self.training_days).all():
             first, last = pd.to_datetime(self.training_days, unit="D").round("s")
             lines[0] += f" from {first:%Y-%m-%d} to {last:%Y-%m-%d}"
+        if self.step_days is not None and np.isfinite(self.training_days).all():
+            lines[0] += f", in steps of {spoken(pd.Timedelta(days=self.step_days))}"
         lines += ["", "Inputs and their training ranges:"]
         ranges = zip(self.inputs, self.domain.low, self.domain.high, strict=True)
         lines += [f"  {name}: {figure(low, 4)} to {figure(high, 4)}" for name, low, high in ranges]
@@ -131,12 +150,14 @@ class Regression(Model):
     def review(self, table: pd.DataFrame, estimates: pd.DataFrame, *, level: float) -> list[str]:
         table = one_site(widen(as_table(table)))
         made = estimates["estimate"].notna().to_numpy()
-        columns = take(self._read(table)[0], made)
-        remarks = []
+        columns, days = self._read(table)
+        columns, remarks = take(columns, made), []
+        if steps := self._finer_step(table):
+            remarks.append(f"The model was fitted to steps of {steps[0]}; these are {steps[1]}.")
         if self.feedback and (fed := np.isnan(matrix(columns, self.inputs)).any(axis=1).sum()):
             remarks.append(
-                f"{count(fed, 'estimate')} built on earlier estimates, as {self.target} was not "
-                "measured; their intervals are wider."
+                f"Where {self.target} was not measured, {count(fed, 'row')} built on an earlier "
+                "estimate and got a wider interval."
             )
         known = {name: np.nan_to_num(columns[name]) for name in self.inputs}
         if short := (self.ensemble.weights_by_row(columns | known) == 0).any(axis=0).sum():
@@ -145,15 +166,18 @@ class Regression(Model):
                 "inputs need, and got an estimate without those and a wider interval."
             )
         if _has_column(table, self.target):
-            remarks += self._still_holds(table, estimates, level)
+            remarks += self._against_measurements(table, days, estimates, level)
         return remarks
 
-    def _still_holds(self, table: pd.DataFrame, estimates: pd.DataFrame, level: float) -> list[str]:
-        observed = numbers(table, self.target)
-        usable = ~np.isnan(observed) & estimates["estimate"].notna().to_numpy()
+    def _against_measurements(
+        self, table: pd.DataFrame, days: Floats, estimates: pd.DataFrame, level: float
+    ) -> list[str]:
+        # A censored value is taken as the nearest to the estimate that it could be.
+        observed = np.clip(estimates["estimate"].to_numpy(), *bounds(table, self.target))
+        usable = ~np.isnan(observed)
         if self.status_column is not None and self.status_column in table:
             usable &= (table[self.status_column] == "ok").to_numpy()
-        new = usable & (lead_days(days_of(self._on_own_clock(table.index)), self.training_days) > 0)
+        new = usable & (lead_days(days, self.training_days) > 0)
         rows, which = usable, ""
         if new.sum() >= FEWEST_ROWS_TO_JUDGE:
             rows, which = new, " from outside the training period"
@@ -168,6 +192,17 @@ class Regression(Model):
             tested_rmse=self.held_out.get("rmse", np.nan),
         )
         return [f"Against {count(rows.sum(), 'measured value')} of {self.target}{which}: {finding}"]
+
+    def _finer_step(self, table: pd.DataFrame) -> tuple[str, str] | None:
+        """The model's time step and the table's, if the table's readings come much faster."""
+        step = time_step(table.index)
+        if step is None or self.step_days is None or not is_regular(table.index):
+            return None
+        own = pd.Timedelta(days=self.step_days)
+        matters = (
+            self.resample or self.derived.trailing or any(split_lag(n)[1] for n in self.inputs)
+        )
+        return (spoken(own), spoken(step)) if matters and step <= own / 2 else None
 
     def _on_own_clock(self, index: pd.Index) -> pd.Index:
         timed = self.clock is not None and isinstance(index, pd.DatetimeIndex)

@@ -149,10 +149,13 @@ def _errors(result: Comparison) -> list[Block]:
     )
     reasons = table["flag"].str.split("; ").explode().value_counts().drop("", errors="ignore")
     why = "; ".join(f"{reason} ({rows:,})" for reason, rows in reasons.items())
-    return [
-        Chart("residuals", draw.residuals(result)),
-        Table(by_flag, f"Flags: {why}." if why else "No held-out row was flagged."),
-    ]
+    caption = "No held-out row was flagged."
+    if why:
+        caption = f"Flags: {why}."
+    if len(by_flag) == 2 and by_flag["mae"].iloc[1] > 0:
+        ratio = by_flag["mae"].iloc[0] / by_flag["mae"].iloc[1]
+        caption += f" Flagged rows erred {figure(ratio, 2)} times as much as the rest."
+    return [Chart("residuals", draw.residuals(result)), Table(by_flag, caption)]
 
 
 def _inputs(result: Comparison) -> list[Block]:
