@@ -36,5 +36,6 @@ gaugewise("events", arguments.record, "--rain", "rain_mm", *tracer, "--out", eve
 drivers = ["rain_mm", "duration_h", "antecedent_rain_3d_mm"]
 drivers += [name for name in pd.read_csv(events) if name.startswith(("soil_moisture", "air_temp"))]
 paper = ["--preset", "event-fraction", "--inputs", ",".join(drivers), *further_options]
-gaugewise("compare", events, "--target", "max_fraction", *paper, "--out", out / "models")
-gaugewise("predict", out / "models" / "model.gaugewise", events, "--out", out / "estimates.csv")
+gaugewise("compare", events, "--target", "max_fraction", *paper, "--out", out / "paper")
+gaugewise("compare", events, "--target", "max_fraction", *further_options, "--out", out / "default")
+gaugewise("predict", out / "default" / "model.gaugewise", events, "--out", out / "estimates.csv")
