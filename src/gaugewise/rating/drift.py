@@ -69,7 +69,7 @@ class Drift(Curve):
         """How far above and below the mean a gauged stage may lie.
 
         Ice and backwater are one-sided and come in their season, so each side is widened by as
-        much as that season's left-out gaugings need.
+        much as that season's left-out gaugings need, and all year by what the rest still need.
         """
         tail = (1 + level) / 2
         factor = stats.t.ppf(tail, min(TAIL_DEGREES, len(self.left_out) - 2))
@@ -77,7 +77,7 @@ class Drift(Curve):
         excess = np.sqrt(np.maximum(departure**2 - (factor * error) ** 2, 0))
         months = np.arange(12) * DAYS_PER_YEAR / 12
         apart = (day - months[:, None] + DAYS_PER_YEAR / 2) % DAYS_PER_YEAR - DAYS_PER_YEAR / 2
-        weights = np.exp(-((apart / SEASON_WIDTH) ** 2) / 2) + 0.1
+        weights = np.exp(-((apart / SEASON_WIDTH) ** 2) / 2) + 0.01
         reaches = []
         for side in (departure > 0, departure < 0):
             # One odd gauging does not make a season, so each month's own counts for one less.
@@ -90,7 +90,9 @@ class Drift(Curve):
                 )
                 for weight in weights
             ]
-            monthly = np.maximum(monthly, np.quantile(excess * side, 1 - (1 - tail) * TAIL_SHARE))
+            seasonal = np.interp(day, months, monthly, period=DAYS_PER_YEAR)
+            missed = excess * side * (excess > seasonal)
+            monthly = np.maximum(monthly, np.quantile(missed, 1 - (1 - tail) * TAIL_SHARE))
             extra = np.interp(days, months, monthly, period=DAYS_PER_YEAR)
             reaches.append(np.hypot(factor * stages.error, extra[:, None]))
         return reaches

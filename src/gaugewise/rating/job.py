@@ -32,17 +32,7 @@ from gaugewise.tables import (
 )
 from gaugewise.wording import count
 
-SCORE_COLUMNS = [
-    "method",
-    "protocol",
-    "chosen",
-    "n",
-    "median_abs_log_error",
-    "rmse_log",
-    "nse",
-    "pbias",
-    "coverage",
-]
+SCORE_COLUMNS = ["method", "protocol", "chosen", "n", *selection.SCORES]
 
 
 def fit_rating(

@@ -11,7 +11,7 @@ from gaugewise.arrays import Floats, Mask
 from gaugewise.errors import GaugewiseError
 from gaugewise.models.mlp import MLP
 from gaugewise.rating.curve import Band, Curve, Fit, Options
-from gaugewise.rating.gaugings import Gaugings
+from gaugewise.rating.gaugings import Gaugings, lone_floods
 from gaugewise.rating.scatter import Scatter, measure_scatter
 from gaugewise.storable import storable
 
@@ -82,6 +82,7 @@ def fit_network(everything: Gaugings, options: Options) -> Fit:
         isolated, epsilon = dbscan_outliers(points, options.epsilon)
         if isolated.all():
             raise GaugewiseError(f"DBSCAN with ε = {epsilon:g} keeps no gauging; raise --epsilon.")
+        isolated &= ~lone_floods(gaugings)
     kept = gaugings.take(~isolated)
     x, y = _inputs(kept.day, kept.stage, origin, options.with_time), log_flow[~isolated]
     mlp = MLP(

@@ -63,16 +63,7 @@ class RatingResult(Result):
 
     def summary(self) -> pd.DataFrame | None:
         held_out = self.scores[self.scores["protocol"] != "fitted"]
-        columns = [
-            "method",
-            "protocol",
-            "chosen",
-            "n",
-            "median_abs_log_error",
-            "rmse_log",
-            "coverage",
-        ]
-        return held_out[columns] if len(held_out) else None
+        return held_out.drop(columns=["nse", "pbias"]) if len(held_out) else None
 
     def key_figures(self) -> dict[str, float | int | str]:
         between = reported(self.scores, "between")

@@ -22,11 +22,22 @@ from gaugewise.rating.protocols import (
 )
 
 LEVEL = 0.95
+SCORES = ("median_abs_log_error", "rmse_log", "nse", "pbias", "coverage")
 ENOUGH_VISITS = 400  # to score on: a long record needs only some of its folds
-# Added to the logs of each method's typical and median errors. A method must beat drift on both,
-# since one wild miss can swing the first. One curve wins a tie, being simplest. Periods must win
-# clearly: the last may rest on six low gaugings, which filling in does not put to the test.
-HANDICAPS = {"static": (-0.01, -0.15), "drift": (0.0, 0.0), "periods": (0.1, 0.1)}
+STATIC_ALLOWANCE = (0.01, 0.15)  # in the logs of the typical and the median error
+LEAST_MARGIN = 0.1
+
+
+def _handicap(method: str, visits: int) -> Floats:
+    """Added to the logs of a method's two errors. One wild miss can swing the typical error, so
+    a method must beat drift on the median as well.
+
+    One curve wins a tie, being simplest. Periods must win by about two standard errors: the last
+    of them may rest on six low gaugings, which filling in does not put to the test.
+    """
+    if method == "periods":
+        return np.full(2, max(LEAST_MARGIN, 2 / math.sqrt(visits)))
+    return -np.array(STATIC_ALLOWANCE) if method == "static" else np.zeros(2)
 
 
 def _estimate(task: tuple[str, Gaugings, Mask, Options]) -> Floats:
@@ -90,7 +101,7 @@ class Trials:
             observed = self.gaugings.discharge[scored]
             errors = log_errors(observed=observed, predicted=estimate, trained_on=seen)
             median = np.log(np.median(np.abs(errors)) + 1e-12)
-            loss = np.array([typical_log_error(errors), median]) + HANDICAPS[method]
+            loss = np.array([typical_log_error(errors), median]) + _handicap(method, seen.visits)
             if np.isfinite(loss).all():
                 losses[method] = loss
         if not losses:
