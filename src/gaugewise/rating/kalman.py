@@ -11,9 +11,9 @@ chapter 4. Its by-products are the exact gradient of the log likelihood in every
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from gaugewise.arrays import Floats
+from gaugewise.models.kernels.compiling import cached
 
 
 class Smoothed(NamedTuple):
@@ -59,7 +59,7 @@ def smooth(
     return Smoothed(state, score, diagonal, noise_score, noise_information, filtered, information)
 
 
-@njit(cache=True, fastmath=True)
+@cached(fastmath=True)
 def _forward(decay, innovation, loading, seen, noise, gain, surprise, precision, kept, mean, cov):  # type: ignore[no-untyped-def]
     steps, states = loading.shape
     for t in range(steps):
@@ -90,7 +90,7 @@ def _forward(decay, innovation, loading, seen, noise, gain, surprise, precision,
                     kept[t, i, j] = cov[i, j]
 
 
-@njit(cache=True, fastmath=True)
+@cached(fastmath=True)
 def _backward(decay, loading, gain, surprise, precision, score, diagonal, u, d, kept, r, n, nk):  # type: ignore[no-untyped-def]
     steps, states = loading.shape
     for t in range(steps - 1, -1, -1):
@@ -117,7 +117,7 @@ def _backward(decay, loading, gain, surprise, precision, score, diagonal, u, d, 
                 n[i, j] *= shrink * decay[t, j]
 
 
-@njit(cache=True)
+@cached()
 def _accumulate(decay, step, state):  # type: ignore[no-untyped-def]
     for t in range(len(state)):
         for i in range(state.shape[1]):

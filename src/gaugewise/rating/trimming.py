@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from gaugewise.arrays import Floats, Ints
+from gaugewise.models.kernels.compiling import cached
 from gaugewise.rating import checks
 from gaugewise.rating.checks import DEPARTURE, LEAST_DEVIATION, LEAST_GAUGINGS, MARGINAL
 from gaugewise.rating.gaugings import Gaugings
@@ -43,7 +43,7 @@ class Trimmer:
         return _trim(self._data[start:end], self._bounds, self.run_limit, self._why, self._work)
 
 
-@njit(cache=True, fastmath=True)
+@cached(fastmath=True)
 def _line(data, why, zero, x, out):  # type: ignore[no-untyped-def]
     """Fit ln Q on ln(h − zero); leave the residuals in `out` and return their squares."""
     n = sx = sy = sxx = sxy = 0.0
@@ -67,7 +67,7 @@ def _line(data, why, zero, x, out):  # type: ignore[no-untyped-def]
     return squares
 
 
-@njit(cache=True)
+@cached()
 def _best_zero(data, why, x, out):  # type: ignore[no-untyped-def]
     """The stage of zero flow, by golden section on the log of the least depth."""
     lowest, highest = math.inf, -math.inf
@@ -88,7 +88,7 @@ def _best_zero(data, why, x, out):  # type: ignore[no-untyped-def]
     return lowest - math.exp(best)
 
 
-@njit(cache=True)
+@cached()
 def _marginal(data, why):  # type: ignore[no-untyped-def]
     """Set aside a stage or discharge far from the rest, unless the other went with it."""
     n = len(data)
@@ -106,7 +106,7 @@ def _marginal(data, why):  # type: ignore[no-untyped-def]
         why[i] = BY_MARGIN if far > MARGINAL and h * q < far / 2 else KEPT
 
 
-@njit(cache=True)
+@cached()
 def _longest_run(data, why, residual):  # type: ignore[no-untyped-def]
     """Its length in visits, and the row whose removal shortens it."""
     longest = run = worst = candidate = 0
@@ -126,7 +126,7 @@ def _longest_run(data, why, residual):  # type: ignore[no-untyped-def]
     return longest, worst
 
 
-@njit(cache=True)
+@cached()
 def _trim(data, bounds, run_limit, why, work):  # type: ignore[no-untyped-def]
     size, leverage, residual = len(data), work[0], work[1]
     _marginal(data, why)
