@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 from gaugewise import tables
+from gaugewise.errors import GaugewiseError
 from gaugewise.tables import summary
 
 TEXT = "Datum;flow;nh3\n01.02.2020;1,5;<0,05\n02.02.2020;-999;0,2\n03.02.2020;Ice;0,3\n"
@@ -91,3 +92,32 @@ def test_real_non_detects_keep_their_limits(shared):
     wide = tables.widen(samples)
     assert tables.numbers(wide, "Dissolved oxygen (DO)").mean() == pytest.approx(8.7)
     assert np.isinf(tables.bounds(wide, "ammonia_mg_l")[0]).any()
+
+
+@pytest.mark.parametrize(
+    ("rule", "step"), [("MS", "1 month"), ("ME", "1 month"), ("QS", "3 months"), ("YS", "1 year")]
+)
+def test_calendar_records_are_told_in_months(rule, step):
+    times = pd.date_range("2000-01-01", periods=30, freq=rule).delete([5, 6])
+    told = summary.overview(tables.as_table(pd.DataFrame({"x": 1.0}, times)))[-1]
+    assert told.startswith(f"Step: {step}, with 1 gap (2 steps absent)")
+
+
+def test_a_substance_never_detected_is_still_shown(run, river):
+    river.write_text("flow,zinc\n1,<3\n5,<3\n2,<3\n")
+    told = run("inspect", river).stdout
+    assert ["zinc", "0", "0", "3"] in [line.split() for line in told.splitlines()]
+    assert "leave out censored" in told and "Not measurements" not in told
+
+
+def test_correlations_of_long_names_fit_a_terminal(run, river):
+    names = [f"Water temperature at logger {letter} (deg C)" for letter in "ABCDE"]
+    pd.DataFrame(np.random.default_rng(0).random((9, 5)), columns=names).to_csv(river, index=False)
+    lines = [line for line in run("inspect", river).stdout.splitlines() if line]
+    assert lines[-7].split() == ["r", "1", "2", "3", "4", "5"]
+    assert lines[-1].strip().startswith(f"5 {names[4]}") and len(lines[-1]) < 80
+
+
+def test_an_open_file_is_not_a_path():
+    with pytest.raises(GaugewiseError, match="path"):
+        tables.read_table(io.StringIO(TEXT))

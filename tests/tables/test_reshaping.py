@@ -77,7 +77,7 @@ def test_samples_pair_with_their_own_day_and_the_rest_are_reported(read):
     assert_array_equal(paired["flow"], [5, 6, nan])
     assert_array_equal(paired["ph"], [7, 8, 9])
     assert_array_equal(tables.bounds(paired, "sensor_ph")[1], [7.5, 4, nan])
-    assert "1 went unpaired: 2020-01-15T01:00:00" in tables.reading_notes(paired)[-1]
+    assert "1 went unpaired: 2020-01-15 01:00" in tables.reading_notes(paired)[-1]
 
 
 def test_samples_with_no_zone_follow_the_sensors_daylight_saving(read):
@@ -101,13 +101,57 @@ def test_resampling_sums_rain_and_needs_enough_readings():
     assert_allclose(daily, expected)
 
 
+@pytest.mark.parametrize("zone", [None, "+09:30"])
+@pytest.mark.parametrize(
+    ("step", "rule"), [("monthly", "MS"), ("3 months", "QS"), ("1year", "YS"), ("daily", "D")]
+)
+def test_calendar_steps_agree_with_pandas(step, rule, zone):
+    times = pd.date_range("1968-01-01", "1971-12-31 12:00", freq="12h", tz=zone)
+    values = np.random.default_rng(0).random((len(times), 2))
+    frame = pd.DataFrame(values, times, ["rain_mm", "stage"])
+    found = tables.resample(tables.as_table(frame), step, min_share=1)
+    expected = frame.resample(rule).agg({"rain_mm": "sum", "stage": "mean"})
+    assert list(found.index) == list(expected.index)
+    assert_allclose(found, expected)
+
+
+def test_a_month_needs_a_share_of_its_own_days():
+    times = pd.date_range("2021-02-08", "2021-03-22")  # 21 of 28 days, then 22 of 31
+    monthly = tables.resample(tables.as_table(pd.DataFrame({"x": 2.0}, times)), "1month")
+    assert_array_equal(monthly["x"], [2, nan])
+    assert "Resampled to 1 month" in tables.reading_notes(monthly)[-1]
+
+
+def test_resampling_passes_through_a_change_of_clock():
+    times = pd.date_range("2021-10-30", periods=192, freq="15min", tz="UTC")
+    table = tables.as_table(pd.DataFrame({"x": np.arange(192.0)}, times))
+    hourly = tables.resample(table.tz_convert("Europe/Berlin"), "1h")
+    assert list(hourly.index) == list(times[::4])
+    assert_array_equal(hourly["x"], np.arange(1.5, 192, 4))
+
+
+def test_a_step_finer_than_the_record_is_pointed_out(read):
+    table = read("date,x\n2020-01-13,1\n2020-01-14,2\n2020-01-15,2\n")
+    assert "1 day apart" in tables.reading_notes(tables.resample(table, "6h"))[-1]
+    assert "apart" not in tables.reading_notes(tables.resample(table, "1D"))[-1]
+
+
+def test_daily_values_stamped_at_local_midnight_pair_by_date(read):
+    days = pd.date_range(
+        "2021-03-12", periods=5, tz="America/New_York"
+    )  # summer time from the 14th
+    sensors = tables.as_table(pd.DataFrame({"flow": days.day}, days))
+    samples = read("time,ph\n2021-03-12 18:00,7\n2021-03-15 18:00,8\n")
+    assert list(tables.pair(samples, sensors)["flow"]) == [12, 15]
+
+
 def test_resampling_keeps_censoring(read):
     table = read("time,x\n2020-01-13 00:00,<1\n2020-01-13 12:00,3\n2020-01-14 00:00,5\n")
     low, high = tables.bounds(tables.resample(table, "1d", min_share=0.5), "x")
     assert (list(low), list(high)) == ([-inf, 5], [2, 5])
 
 
-@pytest.mark.parametrize("step", ["soon", "5", "0h", "-1D", "1M", "1us"])
+@pytest.mark.parametrize("step", ["soon", "5", "0h", "-1D", "1M", "1us", "1.5month", "999999y"])
 def test_impossible_steps_are_refused(read, step):
     with pytest.raises(GaugewiseError):
         tables.resample(read("date,x\n2020-01-13,1\n2020-01-14,2\n"), step)

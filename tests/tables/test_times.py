@@ -1,3 +1,5 @@
+from datetime import date
+
 import pandas as pd
 import pytest
 
@@ -195,3 +197,30 @@ def test_long_and_short_iso_columns_read_alike(read, rows, zone):
 def test_zones_in_the_preamble(read, line, offset):
     table = read(f"{line}\nindex,flow\n2020-01-31 06:30,1.5\n")
     assert written_times(table) == [f"2020-01-31T06:30:00{offset}"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "start", "end"),
+    [
+        ("2022", "2022-01-01", "2023-01-01"),
+        (2022, "2022-01-01", "2023-01-01"),
+        ("2024-02", "2024-02-01", "2024-03-01"),
+        ("Dec 2022", "2022-12-01", "2023-01-01"),
+        ("1 June 1850", "1850-06-01", "1850-06-02"),
+        ("13.06.2022", "2022-06-13", "2022-06-14"),
+        (date(2022, 6, 1), "2022-06-01", "2022-06-02"),
+        (pd.Timestamp("2022-06-01"), "2022-06-01", "2022-06-02"),
+        ("2022-06-01 00:00", "2022-06-01", "2022-06-01 00:00:00.000001"),
+        ("2022-06-01T06:30Z", "2022-06-01 07:30", "2022-06-01 07:30:00.000001"),
+    ],
+)
+def test_a_date_in_an_option_spans_what_it_names(typed, start, end):
+    like = pd.Timestamp("2020-01-01", tz="+01:00")
+    assert tables.in_zone(typed, like) == pd.Timestamp(start, tz="+01:00")
+    assert tables.end_of(typed, like) == pd.Timestamp(end, tz="+01:00")
+
+
+@pytest.mark.parametrize("typed", ["01/06/2022", "", "June", "12:00", "2022-02-30", "now", 5])
+def test_a_doubtful_date_in_an_option_is_refused(typed):
+    with pytest.raises(GaugewiseError, match="write it as 2020-12-31"):
+        tables.in_zone(typed, pd.Timestamp("2020-01-01"))

@@ -169,3 +169,12 @@ def test_an_empty_frame_stays_empty(frame):
 
 def test_a_trace_of_rain_is_not_a_gap(read):
     assert_array_equal(read(column(["T", "1.5", "M"], name="rain_mm"))["rain_mm"], [0, 1.5, nan])
+
+
+def test_names_are_found_as_typed_on_a_plain_keyboard(read):
+    table = read("Date,Temp °C,SpCond µS/cm,Q (m³/s),depth_1_5,stage_ft\n2020-01-13,1,2,3,4,5\n")
+    found = [tables.numbers(table, name)[0] for name in ("temp_c", "spcond_us_cm", "q_m3s")]
+    assert found == [1, 2, 3]
+    for name, told in [("depth_15", "no column"), ("stage_m", "its unit"), ("date", "the time")]:
+        with pytest.raises(GaugewiseError, match=told):
+            tables.find_column(table, name)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_CORRELATED = 12  # columns; a larger matrix does not fit a terminal
+WIDEST_HEADING = 70  # characters of names above the correlations; more are given by number
 
 
 @click.command("inspect")
@@ -73,11 +74,16 @@ def _print_figures(table: "pd.DataFrame", target: str | None) -> None:
     from gaugewise.tables import summary
 
     columns = tables.measured_columns(table)
-    if columns:
-        print_table(summary.statistics(table))
+    figures = summary.statistics(table)
+    if len(figures):
+        print_table(figures)
+    if "censored" in figures:
+        click.echo("The statistics and correlations leave out censored values.")
     if target is not None:
         print_table(summary.correlations_with(table, target).round(2))
     elif len(columns) > MOST_CORRELATED:
         click.echo("For correlations among so many columns, name one with --target.")
     elif len(columns) > 1:
-        print_table(summary.correlations(table, columns).round(2))
+        matrix = summary.correlations(table, columns).round(2)
+        fits = sum(map(len, matrix.columns)) <= WIDEST_HEADING
+        print_table(matrix if fits else summary.numbered(matrix))

@@ -4,7 +4,7 @@ A table is a DataFrame in the file's row order, indexed by `time` (NaT where the
 or, if it has no time column, by `row` counting from 1. Measurements are floats with NaN for gaps.
 """
 
-from gaugewise.tables.clock import in_time_order, in_zone, is_regular, time_step
+from gaugewise.tables.clock import end_of, in_time_order, in_zone, is_regular, time_step
 from gaugewise.tables.columns import (
     bounds,
     find_column,
@@ -14,10 +14,12 @@ from gaugewise.tables.columns import (
     site_column,
     times,
 )
+from gaugewise.tables.durations import duration, spoken
 from gaugewise.tables.frames import as_table
-from gaugewise.tables.pairing import match_times, pair, pairing_note, resample
+from gaugewise.tables.pairing import match_times, pair, pairing_note
 from gaugewise.tables.provenance import reading_notes, source_name, sources, with_notes
 from gaugewise.tables.reader import read_table
+from gaugewise.tables.resampling import resample
 from gaugewise.tables.reshaping import one_site, widen
 from gaugewise.tables.writing import csv_bytes
 
@@ -25,6 +27,8 @@ __all__ = [
     "as_table",
     "bounds",
     "csv_bytes",
+    "duration",
+    "end_of",
     "find_column",
     "in_time_order",
     "in_zone",
@@ -42,6 +46,7 @@ __all__ = [
     "site_column",
     "source_name",
     "sources",
+    "spoken",
     "time_step",
     "times",
     "widen",

@@ -1,18 +1,25 @@
 """Questions about a table's time index."""
 
+import re
+from datetime import date, datetime, timedelta, timezone
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from gaugewise.arrays import Ints
 from gaugewise.errors import GaugewiseError
 from gaugewise.tables.columns import CLOCK_OFFSET
+from gaugewise.tables.dates import DAY, cut, parse_clock, parse_day
 from gaugewise.tables.provenance import with_notes
 from gaugewise.wording import count
 
+Moment = date | np.datetime64 | str | int
+_WHOLE_DAY = pd.DateOffset(days=1)
+_INSTANT = pd.DateOffset(microseconds=1)
 
-def ticks(times: pd.DatetimeIndex) -> NDArray[np.int64]:
+
+def ticks(times: pd.DatetimeIndex) -> Ints:
     """Microseconds since 1970, in UTC where the zone is known."""
     return times.to_numpy(dtype="datetime64[us]").view(np.int64)
 
@@ -26,7 +33,15 @@ def own_clock(timed: pd.DataFrame | pd.Index) -> pd.DatetimeIndex:
     return timed.index.tz_convert(None) + pd.to_timedelta(timed[CLOCK_OFFSET].array, unit="min")
 
 
-def _steps(index: pd.Index) -> NDArray[np.int64]:
+def times_of(timed: pd.DataFrame | pd.Index, what: str) -> pd.DatetimeIndex:
+    """The time index, for work that cannot do without; `what` names the table in the refusal."""
+    index = timed.index if isinstance(timed, pd.DataFrame) else timed
+    if not isinstance(index, pd.DatetimeIndex):
+        raise GaugewiseError(f"No time column was found in {what}, and this needs one.")
+    return index
+
+
+def _steps(index: pd.Index) -> Ints:
     if not isinstance(index, pd.DatetimeIndex):
         return np.empty(0, dtype=np.int64)
     ordered = np.sort(ticks(index.dropna()), kind="stable")
@@ -65,14 +80,40 @@ def in_time_order(table: pd.DataFrame) -> pd.DataFrame:
     return table.sort_index(kind="stable")
 
 
-def in_zone(times: pd.Index | pd.Timestamp | str, like: pd.Index | pd.Timestamp) -> Any:
-    """One time or many, made comparable with `like`.
+def in_zone(times: pd.Index | Moment, like: pd.Index | pd.Timestamp) -> Any:
+    """One time or many, made comparable with `like`. A year or a month stands for its start.
 
     Where either side states no zone, both are taken to be on the same clock.
     """
-    try:
-        given = times if isinstance(times, pd.Index) else pd.Timestamp(times)
-    except ValueError:
-        raise GaugewiseError(f"'{times}' is not a date; write it as 2020-12-31.") from None
+    given = times if isinstance(times, pd.Index) else _span(times)[0]
     zone = getattr(like, "tz", None)
     return given.tz_localize(zone) if zone is None or given.tz is None else given.tz_convert(zone)
+
+
+def end_of(moment: Moment, like: pd.Index | pd.Timestamp) -> pd.Timestamp:
+    """The first instant after the year, month, day or time named, comparable with `like`."""
+    start, length = _span(moment)
+    return in_zone(start + length, like)
+
+
+def _span(moment: Moment) -> tuple[pd.Timestamp, pd.DateOffset]:
+    """The start and length of what a user named. Text is read by the rules for a file's cells."""
+    if isinstance(moment, datetime | np.datetime64) and pd.notna(moment):
+        start = pd.Timestamp(moment)
+        return start, _WHOLE_DAY if start == start.normalize() else _INSTANT
+    text = str(moment).strip()
+    if re.fullmatch(r"[12]\d{3}", text):
+        return pd.Timestamp(int(text), 1, 1), pd.DateOffset(years=1)
+    day_text, clock_text = cut(text)
+    day = parse_day(day_text)
+    clock = parse_clock(clock_text) if clock_text else day.clock if day else None
+    if day is None or (clock_text and clock is None):
+        raise GaugewiseError(f"'{text}' is not a date; write it as 2020-12-31.")
+    first, *others = set(day.readings.values())
+    if others:
+        raise GaugewiseError(f"'{text}' can be read as different dates; write it as 2020-12-31.")
+    start = pd.Timestamp(first * DAY + (clock.since_midnight if clock else 0), unit="us")
+    if clock is None:
+        return start, pd.DateOffset(months=1) if day.is_month else _WHOLE_DAY
+    zone = None if clock.offset is None else timezone(timedelta(minutes=clock.offset))
+    return start.tz_localize(zone), _INSTANT

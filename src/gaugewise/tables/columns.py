@@ -68,6 +68,13 @@ def _unpunctuated(name: object) -> str:
     return " ".join(re.sub(r"[_,()\[\]/]", " ", folded(name)).split())
 
 
+def _typed(name: object) -> str:
+    """A name as it is typed on a plain keyboard: `Q (m³/s)` and `q_m3s`, `µS/cm` and `us_cm`."""
+    plain = _unpunctuated(re.sub("[°º]", " ", str(name))).replace("μ", "u")
+    quantity, _, rest = plain.partition(" ")
+    return f"{quantity} " + re.sub(r"(?<!\d) | (?!\d)", "", rest)  # `depth_1_5` is not `depth_15`
+
+
 def is_companion(name: object) -> bool:
     """Whether the column was added to carry censoring limits or clock offsets."""
     return str(name).endswith((BELOW, ABOVE, CLOCK_OFFSET))
@@ -114,7 +121,7 @@ def find_column(table: pd.DataFrame, name: str) -> str:
         for column in columns
         if column in table.columns
     ]
-    for spellings, plain in product((known, aliases), (folded, _unpunctuated)):
+    for spellings, plain in product((known, aliases), (folded, _unpunctuated, _typed)):
         matches = list(dict.fromkeys(c for text, c in spellings if plain(text) == plain(name)))
         if spellings is aliases:  # in a file of several sites, each has its own coded columns
             matches = [column for column in matches if table[column].notna().any()] or matches
@@ -124,6 +131,8 @@ def find_column(table: pd.DataFrame, name: str) -> str:
             raise GaugewiseError(
                 f"{source_name(table)}: '{name}' could be any of {some_of(matches)}; name one."
             )
+    if folded(name) in map(folded, table.attrs.get("time_columns", ())):
+        raise GaugewiseError(f"{source_name(table)}: '{name}' was read as the time of each row.")
     spelt = {_unpunctuated(spelling): spelling for spelling, _ in known + aliases}
     close = difflib.get_close_matches(_unpunctuated(name), spelt, n=1)
     close = close or [spelling for spelling in spelt if _unpunctuated(name) in spelling]
@@ -132,7 +141,15 @@ def find_column(table: pd.DataFrame, name: str) -> str:
         if close
         else f"Its columns are {some_of([spelling for spelling, _ in known], 12)}."
     )
+    if close and _differ_in_ending(_unpunctuated(name), close[0]):
+        hint += " Check that its unit is the same."
     raise GaugewiseError(f"{source_name(table)} has no column '{name}'. {hint}")
+
+
+def _differ_in_ending(wanted: str, found: str) -> bool:
+    """`stage m` and `stage ft`: renaming one to the other would give wrong numbers."""
+    (quantity, _, unit), (other, _, other_unit) = wanted.partition(" "), found.partition(" ")
+    return quantity == other and bool(unit and other_unit) and not other_unit.startswith(unit)
 
 
 def numbers(table: pd.DataFrame, name: str) -> Floats:

@@ -111,6 +111,7 @@ def parse_day(text: str) -> Day | None:
         before, month, after, last = parts[1], str(_MONTHS[parts[2]]), parts[3], parts[4]
         year, day = (before, last) if len(before or "") == 4 else (last, before or after or "1")
         orders, rest = {"any": (year, month, day)}, None
+        is_month = not (before or after)
     else:
         return None
     days = {order: day_number(*fields) for order, fields in orders.items()}

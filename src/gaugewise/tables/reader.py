@@ -1,6 +1,7 @@
 """From a path to a table."""
 
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 
 import pandas as pd
@@ -35,6 +36,8 @@ def read_table(
     zone: for times that state none: "UTC", "+01:00" or "Europe/Berlin".
     no_data: further numbers that stand for a missing value.
     """
+    if not isinstance(path, str | PathLike):
+        raise GaugewiseError(f"read_table takes a file's path, not a {type(path).__name__}.")
     if decimal not in (None, ".", ","):
         raise GaugewiseError(f"The decimal mark is '.' or ',', not '{decimal}'.")
     notes: list[str] = []

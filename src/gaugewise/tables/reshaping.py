@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from gaugewise.arrays import Floats, Ints
 from gaugewise.errors import GaugewiseError
 from gaugewise.tables import limits, usgs
 from gaugewise.tables.columns import (
@@ -140,7 +141,7 @@ def _texts(table: pd.DataFrame, column: str | None) -> pd.Series:
 
 def _series(
     table: pd.DataFrame, parameter: str | None, unit: str | None, value: str
-) -> tuple[np.ndarray, list[list[str]]]:
+) -> tuple[Ints, list[list[str]]]:
     """The series each row belongs to, and each series' name followed by its aliases."""
     keys = pd.DataFrame({"what": _texts(table, parameter), "unit": _texts(table, unit)})
     for number, pattern in enumerate(_DETAILS):
@@ -180,7 +181,7 @@ def _spellings(key: list[str], differs: list[bool], parameter: str, value: str) 
     return [name.replace(",", ""), plain, full, *usgs.spellings(code.zfill(5))]
 
 
-def _rows(table: pd.DataFrame, series: np.ndarray) -> np.ndarray:
+def _rows(table: pd.DataFrame, series: Ints) -> Ints:
     """The row of the wide table that each row goes to. One with no time keeps its own."""
     if isinstance(table.index, pd.DatetimeIndex):
         when = np.where(
@@ -200,14 +201,14 @@ def _rows(table: pd.DataFrame, series: np.ndarray) -> np.ndarray:
 
 
 def _spread(
-    table: pd.DataFrame, value: str, rows: np.ndarray, series: np.ndarray, names: list[str]
-) -> tuple[dict[str, np.ndarray], int]:
+    table: pd.DataFrame, value: str, rows: Ints, series: Ints, names: list[str]
+) -> tuple[dict[str, Floats], int]:
     """A column per series, and how many values were replicates."""
     low, high = bounds(table, value)
     present = np.flatnonzero(~np.isnan(low))
     members = pd.Series(present).groupby(series[present]).indices
     height = int(rows.max(initial=-1)) + 1
-    columns: dict[str, np.ndarray] = {}
+    columns: dict[str, Floats] = {}
     replicates = 0
     for number, name in enumerate(names):
         own = present[members.get(number, [])]
@@ -219,7 +220,7 @@ def _spread(
     return columns, replicates
 
 
-def _shared_columns(table: pd.DataFrame, rows: np.ndarray, spent: set) -> dict[str, object]:
+def _shared_columns(table: pd.DataFrame, rows: Ints, spent: set) -> dict[str, object]:
     """Columns that describe the sample and not one result: they agree within each wide row."""
     shared = {}
     for name in table.columns:

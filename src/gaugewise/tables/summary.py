@@ -5,6 +5,8 @@ import pandas as pd
 
 from gaugewise.tables.clock import is_regular, own_clock, time_step
 from gaugewise.tables.columns import (
+    ABOVE,
+    BELOW,
     CLOCK_OFFSET,
     bounds,
     find_column,
@@ -13,9 +15,9 @@ from gaugewise.tables.columns import (
     own_columns,
     readable_name,
 )
-from gaugewise.tables.pairing import spoken
+from gaugewise.tables.durations import MEAN_MONTH, spoken
 from gaugewise.tables.provenance import some_of, source_name
-from gaugewise.wording import cell, count
+from gaugewise.wording import cell, count, listed
 
 
 def overview(table: pd.DataFrame) -> list[str]:
@@ -33,7 +35,7 @@ def overview(table: pd.DataFrame) -> list[str]:
     zone = "the file's own clock" if CLOCK_OFFSET in table else times.tz or "zone not stated"
     lines.append(
         f"Time: {cell(clock.min())} to {cell(clock.max())}, {zone}{order}"
-        f" (from {' and '.join(table.attrs.get('time_columns', ['the index']))})"
+        f" (from {listed(table.attrs.get('time_columns', ['the index']))})"
     )
     return lines + _spacing(times.unique().sort_values())
 
@@ -49,7 +51,9 @@ def _spacing(times: pd.DatetimeIndex) -> list[str]:
     intervals = times[1:] - times[:-1]
     widest = int(intervals.argmax())
     longest = f"{spoken(intervals[widest])} after {cell(times[widest])}"
-    if not is_regular(times):
+    if months := _months_apart(times):
+        step = months * MEAN_MONTH
+    elif not is_regular(times):
         return [f"Step: irregular, typically {spoken(step)}; the longest is {longest}"]
     gaps = intervals[intervals >= 1.5 * step]
     if gaps.empty:
@@ -61,13 +65,29 @@ def _spacing(times: pd.DatetimeIndex) -> list[str]:
     ]
 
 
+def _months_apart(times: pd.DatetimeIndex) -> int:
+    """The step of a record kept by the calendar, whose intervals differ in days; else 0."""
+    on_one_day = times.day.nunique() == 1 or times.is_month_end.all()
+    return int(np.diff(12 * times.year + times.month).min()) if on_one_day else 0
+
+
+def described_columns(table: pd.DataFrame) -> list[str]:
+    """The measured columns, and those that never vary only because they are censored."""
+    measured = set(measured_columns(table))
+    return [
+        name
+        for name in own_columns(table)
+        if name in measured or f"{name}{BELOW}" in table or f"{name}{ABOVE}" in table
+    ]
+
+
 def statistics(table: pd.DataFrame) -> pd.DataFrame:
     """A row per measured column. Censored values are counted, and are in no other figure.
 
     `sd` and `skew` are the sample standard deviation and skewness; `cv` is sd / mean.
     """
     rows = []
-    for name in measured_columns(table):
+    for name in described_columns(table):
         low, high = bounds(table, name)
         measured = pd.Series(low[low == high])
         mean, deviation = measured.mean(), measured.std()
@@ -100,6 +120,13 @@ def correlations(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     return values.corr(min_periods=3).rename_axis("r")
 
 
+def numbered(matrix: pd.DataFrame) -> pd.DataFrame:
+    """A square table with its rows numbered and its columns headed by those numbers."""
+    places = [str(place) for place in range(1, len(matrix) + 1)]
+    labels = [f"{place:>2} {name}" for place, name in zip(places, matrix.index, strict=True)]
+    return matrix.set_axis(places, axis=1).set_axis(pd.Index(labels, name=matrix.index.name))
+
+
 def correlations_with(table: pd.DataFrame, target: str) -> pd.DataFrame:
     """Pearson's r of every other measured column with one, strongest first."""
     name, values = find_column(table, target), pd.Series(numbers(table, target))
@@ -117,5 +144,5 @@ def correlations_with(table: pd.DataFrame, target: str) -> pd.DataFrame:
 
 def unused_columns(table: pd.DataFrame) -> str:
     """The columns that are never inputs unless they are asked for."""
-    measured = set(measured_columns(table))
+    measured = set(described_columns(table))
     return some_of((name for name in own_columns(table) if name not in measured), 12)

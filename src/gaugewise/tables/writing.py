@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from gaugewise.arrays import Floats
 from gaugewise.tables.columns import ABOVE, BELOW, CLOCK_OFFSET, is_companion, numbers
 
 # A spreadsheet runs a cell that starts so; an apostrophe in front keeps it text. Text that already
@@ -36,7 +37,7 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     return written.to_csv(index=False, lineterminator="\n").encode("utf-8", "replace")
 
 
-def _cells(column: pd.Series, offsets: np.ndarray | None) -> pd.Series:
+def _cells(column: pd.Series, offsets: Floats | None) -> pd.Series:
     if column.dtype.kind == "M":
         return pd.Series(iso_times(pd.DatetimeIndex(column), offsets), dtype=object)
     if column.dtype.kind in "fiu":
@@ -68,7 +69,7 @@ def _with_limits(cells: pd.Series, frame: pd.DataFrame, name: str) -> pd.Series:
     return cells
 
 
-def iso_times(times: pd.DatetimeIndex, offsets: np.ndarray | None = None) -> np.ndarray:
+def iso_times(times: pd.DatetimeIndex, offsets: Floats | None = None) -> np.ndarray:
     """ISO 8601 text, on the clock `offsets` minutes east of UTC if given; empty for NaT."""
     clock = times.tz_localize(None).to_numpy(dtype="datetime64[us]")
     endings: np.ndarray | str = ""
