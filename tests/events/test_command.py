@@ -8,6 +8,7 @@ from gaugewise.events import find_events
 from gaugewise.examples import DATA
 from gaugewise.examples.events import synthetic_storms
 from gaugewise.report.event_estimates import estimates_by_event
+from gaugewise.tables import read_table
 
 TRACER = ["--stream-tracer", "stream_d18o", "--rain-tracer", "rain_d18o"]
 
@@ -68,3 +69,31 @@ def test_estimates_are_drawn_with_their_mean_and_range():
     assert list(spread.y[:4]) == [0.3, 0.6, 0.4, 0.1]
     assert list(mean.y) == [0.2, 0.5]
     assert list(observed.error_y.array) == [0.02, 0.03]
+
+
+def test_each_site_has_its_own_events_and_area(run, one_storm, tmp_path):
+    flows = one_storm.rename(columns={"discharge_mm": "q_m3s"})
+    sites = [flows.assign(site=name, area_km2=area) for name, area in (("A", 1), ("B", 4))]
+    pd.concat(sites).to_csv(tmp_path / "in.csv")
+    command = ["events", tmp_path / "in.csv", "--rain=rain_mm", "--discharge=q_m3s", *TRACER]
+    command += ["--by=site", "--out", tmp_path]
+    assert "its own area" in run(*command, "--area=4", code=1).output
+    run(*command, "--area=area_km2")
+    overview = pd.read_csv(tmp_path / "sites.csv")
+    assert overview["median_max_fraction"].tolist() == pytest.approx([0.4, 0.4])
+    assert overview["median_runoff_ratio"].tolist() == pytest.approx([0.72, 0.18])
+    assert "2 unchanged" in run(*command, "--area=area_km2").output
+
+
+def test_rain_alone_is_shaded_only_while_it_falls(one_storm):
+    result = find_events(one_storm[["rain_mm"]], rain="rain_mm")
+    assert result.events["last_rain"][0] == one_storm.index[83]
+    (shape,) = result.figures()["record"].layout.shapes
+    assert "2024-05-04_11:30" in shape.path
+    assert "The largest brought 8 mm in 4 h" in result.headline()
+
+
+def test_the_hydrographs_open_on_an_event_that_is_ok(shared, traced):
+    result = find_events(read_table(shared / "tracers" / "erlenbach.csv"), **traced)
+    menu = result.figures()["hydrographs"].layout.updatemenus[0]
+    assert menu.buttons[menu.active].label.endswith("(ok)")

@@ -1,11 +1,13 @@
 """Records as people keep them give the same events as a clean one."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from gaugewise.errors import GaugewiseError
-from gaugewise.events import find_events, tracers, units
+from gaugewise.events import find_events, totals, tracers
 
 MINUTE = pd.Timedelta(minutes=1)
 
@@ -61,8 +63,8 @@ def test_increments_across_gaps_noise_and_emptying():
     gap = np.nan
     total = [100, 102, gap, 102, gap, 105, 104.8, 105, 106, 1, 2, 9, 9.5]
     wanted = [gap, 2, 0, 0, gap, gap, 0, 0, 1, 1, 1, 7, 0.5]
-    np.testing.assert_allclose(units.increments(np.array(total)), wanted)
-    np.testing.assert_allclose(units.increments(np.array([400, 401, 50, 52.0])), [gap, 1, gap, 2])
+    np.testing.assert_allclose(totals.increments(np.array(total)), wanted)
+    np.testing.assert_allclose(totals.increments(np.array([400, 401, 50, 52.0])), [gap, 1, gap, 2])
 
 
 def test_order_repeats_and_clock_jitter_change_nothing(storms, traced):
@@ -219,8 +221,14 @@ def test_records_with_little_or_nothing_to_find(record, traced, tmp_path):
         (lambda t: t, {"rain_tracer": ()}, "one --rain-tracer for each"),
         (lambda t: t, {"precision": 0.0}, "above 0"),
         (lambda t: t, {"inter_event": "soon"}, "time span"),
+        (lambda t: t, {"step": "1month"}, "time span"),
         (lambda t: t, {"inter_event": -1}, "time span"),
         (lambda t: t, {"area": float("nan")}, "--area"),
+        (lambda t: t, {"area": "3 furlongs"}, "must be one of"),
+        (lambda t: t, {"area": "discharge_mm"}, "must hold one area"),
+        (lambda t: t, {"discharge": None, "area": 3}, "--area needs --discharge"),
+        (lambda t: t, {"stream_tracer": (), "rain_tracer": (), "precision": 1}, "needs --stream"),
+        (lambda t: t, {"stream_tracer": "rain_d18o", "rain_tracer": "stream_d18o"}, "swap them"),
         (lambda t: t, {"rain_unit": "feet"}, "must be one of"),
         (lambda t: t, {"before": "stream_d18o"}, "cannot be a driver"),
     ],
@@ -229,3 +237,37 @@ def test_bad_input_gets_one_clear_line(one_storm, traced, change, options, messa
     with pytest.raises(GaugewiseError, match=message) as refusal:
         find_events(change(one_storm), **traced | options)
     assert "\n" not in str(refusal.value)
+
+
+def test_rain_per_step_is_not_differenced_as_a_total(storms, traced):
+    with pytest.raises(GaugewiseError, match="not a running total"):
+        find_events(storms, **traced, cumulative=True)
+
+
+@pytest.mark.parametrize("step", ["1h", "3h"])
+def test_a_total_cleared_each_day_is_noticed_in_a_dry_climate(storms, step):
+    rain = storms["rain_mm"].resample(step).sum()
+    today = rain.groupby(rain.index.date).cumsum().to_frame()
+    with pytest.raises(GaugewiseError, match="looks like a running total"):
+        find_events(today, rain="rain_mm")
+    found = find_events(today, rain="rain_mm", cumulative=True).events
+    assert found["rain_mm"].sum() == pytest.approx(rain.sum())
+    gappy = today.drop(today.loc["2024-04-10":"2024-04-20"].index)
+    assert np.isnan(find_events(gappy, rain="rain_mm", cumulative=True).record.rain).mean() > 0.2
+
+
+@pytest.mark.parametrize("area", ["2.5", "250 ha", "0.965255mi²", "617.763 acres", "Area (ha)"])
+def test_an_area_in_any_unit_or_in_a_column(one_storm, traced, area):
+    flow = one_storm.rename(columns={"discharge_mm": "q_m3s"}).assign(**{"Area (ha)": 250})
+    flow["q_m3s"] *= 2.5e6 / 1000 / 3600
+    found = find_events(flow, **traced | {"discharge": "q_m3s"}, area=area).events
+    assert found["peak_flow_mm"][0] == pytest.approx(0.3, rel=1e-5)
+
+
+def test_samples_that_are_not_what_they_seem_are_pointed_out(storms, traced):
+    assert not re.search("swapped|time of day", " ".join(find_events(storms, **traced).notes))
+    unnamed = storms.rename(columns={"stream_d18o": "d18o_a", "rain_d18o": "d18o_b"})
+    swapped = find_events(unnamed, rain="rain_mm", stream_tracer="d18o_b", rain_tracer="d18o_a")
+    assert "swapped" in " ".join(swapped.notes)
+    dated = storms[["stream_d18o"]].resample("D").first()
+    assert "no time of day" in " ".join(find_events(storms, **traced, stream_samples=dated).notes)

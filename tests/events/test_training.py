@@ -23,7 +23,7 @@ def test_the_inputs_are_exactly_what_is_known_without_a_tracer(storms, traced, t
         plan = training_plan(table, "Max_Fraction")
         assert plan.inputs == list(plain.select_dtypes("float").dropna(axis=1, how="all"))
         np.testing.assert_allclose(table[plan.inputs], plain[plan.inputs], rtol=1e-14)
-        assert set(table) - {"start"} == {*plan.inputs, *plan.forbidden}
+        assert set(table) - {"start", "last_rain"} == {*plan.inputs, *plan.forbidden}
         assert (plan.bounds, plan.uncertainty) == ((0, 1), "max_fraction_uncertainty")
         assert plan.usable.sum() == 8
 

@@ -5,8 +5,10 @@ from typing import Any
 
 import click
 
-from gaugewise.cli.common import deliver, out_option, progress_bar, seed_option
+from gaugewise.cli.common import cluster_option, jobs_option, out_option, seed_option
 from gaugewise.cli.reading import Read, reading_options
+from gaugewise.cli.sites import by_option, run_job
+from gaugewise.errors import GaugewiseError
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -65,9 +67,13 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--discharge-unit",
     metavar="UNIT",
-    help="m3/s, l/s, cfs or a unit of rain. Default: as the column's name says.",
+    help="m3/s, l/s, cfs, another flow or a unit of rain. Default: as the column's name says.",
 )
-@click.option("--area", type=float, metavar="KM2", help="Catchment area, to turn flow into mm.")
+@click.option(
+    "--area",
+    metavar="KM2",
+    help="Catchment area, to turn flow into mm: km2, a size such as 70ha or 2.5mi2, or a column.",
+)
 @click.option("--step", metavar="SPAN", help="Add the rain up in steps of this length.")
 @click.option(
     "--stamped",
@@ -91,21 +97,25 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--monte-carlo", default=0, metavar="N", help="Also simulate the uncertainty with N draws."
 )
+@by_option
 @seed_option
+@jobs_option
+@cluster_option
 @out_option
 @reading_options
-def command(file: Path, time: str | None, out: Path, read: Read, **options: Any) -> None:
+def command(file: Path, time: str | None, read: Read, **options: Any) -> None:
     """Find storms and the share of new water in each.
 
     FILE is a record of rain and, optionally, discharge and tracer samples. Its other columns,
     such as soil moisture and air temperature, become drivers in events.csv.
     """
     from gaugewise.events import find_events
+    from gaugewise.events.options import is_number
 
+    if options["by"] and options["area"] and is_number(options["area"]):
+        raise GaugewiseError("Each site has its own area: give --area the column that holds it.")
     table = read(file, time=time)
     for samples in ("stream_samples", "rain_samples"):
         if options[samples] is not None:
             options[samples] = read(options[samples])
-    with progress_bar() as progress:
-        result = find_events(table, progress=progress, **options)
-    deliver(result, out)
+    run_job(find_events, table, **options)

@@ -13,7 +13,7 @@ from gaugewise.events import names, tracers
 from gaugewise.events.grid import DAY, HOUR, Grid
 from gaugewise.events.record import Discharge, Record, readings
 from gaugewise.events.storms import Storm, flow_before
-from gaugewise.events.units import words
+from gaugewise.units import words
 from gaugewise.wording import listed
 
 ANTECEDENT = pd.Timedelta(hours=72)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gaugewise.errors import GaugewiseError
+from gaugewise.tables import spoken
 
 HOUR = pd.Timedelta(hours=1)
 DAY = pd.Timedelta(days=1)
@@ -39,7 +40,7 @@ class Grid:
         if high - low >= MOST_STEPS:
             raise GaugewiseError(
                 f"The record runs from {times[0]} to {times[-1]}: {high - low + 1:,} steps of "
-                f"{in_words(self.step)}, and the limit is {MOST_STEPS:,}. Check for a mistyped "
+                f"{spoken(self.step)}, and the limit is {MOST_STEPS:,}. Check for a mistyped "
                 "date, or give a longer --step."
             )
         return Grid(self.first + low * self.step, self.step, high - low + 1, self.leads)
@@ -92,14 +93,6 @@ def usual_spacing(rows: np.ndarray) -> int:
     gaps = np.diff(rows)
     gaps = gaps[gaps > 0]
     return int(np.median(gaps)) if len(gaps) else 1
-
-
-def in_words(span: pd.Timedelta) -> str:
-    """A time span as a hydrologist writes it: 5 min, 7 h, 1 d."""
-    for unit, length in (("d", DAY), ("h", HOUR), ("min", pd.Timedelta(minutes=1))):
-        if span % length == pd.Timedelta(0):
-            return f"{span // length} {unit}"
-    return f"{span.total_seconds():g} s"
 
 
 def _nanoseconds(spans: pd.TimedeltaIndex) -> np.ndarray:

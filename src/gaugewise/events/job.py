@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,15 @@ from gaugewise.errors import GaugewiseError
 from gaugewise.events import drivers, record
 from gaugewise.events.ensemble import ensemble_separation
 from gaugewise.events.grid import DAY
+from gaugewise.events.options import (
+    Span,
+    area_km2,
+    check_options,
+    is_number,
+    several,
+    span,
+    tracer_pairs,
+)
 from gaugewise.events.outcomes import PEAK_UNSEEN, PREVIOUS_STORM, SHARED_BOTTLE, STALE, Outcomes
 from gaugewise.events.record import Record
 from gaugewise.events.result import EventsResult
@@ -24,14 +32,11 @@ from gaugewise.events.tracers import Tracer
 from gaugewise.progress import Progress, silent
 from gaugewise.wording import count
 
-MOST_DRAWS = 1_000_000
 MOST_EVENTS = 200_000
 # How long after the rain a first response still belongs to the storm, whatever F did meanwhile.
 RESPONSE_TIME = DAY
 _SAMPLE_COLUMNS = ["time", "tracer", "event_start", "stream", "fraction", "uncertainty", "flag"]
 _ENSEMBLE_COLUMNS = ["tracer", "interval_h", "new_water_fraction", "standard_error", "n"]
-
-Span = str | float | timedelta
 
 
 def find_events(
@@ -51,7 +56,7 @@ def find_events(
     rain_unit: str | None = None,
     cumulative: bool | None = None,
     discharge_unit: str | None = None,
-    area: float | None = None,
+    area: float | str | None = None,
     step: Span | None = None,
     stamped: str | None = None,
     unlisted: str | None = None,
@@ -65,18 +70,17 @@ def find_events(
     """Find the storms in a record and, given a tracer, the share of new water in each.
 
     The options are those of `gaugewise events`. Time spans are text such as "90min", or hours.
-    `min_depth` is in mm and `area` in km². Give lists of columns, and of precisions, for several
-    tracers. `stream_samples` and `rain_samples` are tables of samples at their own times.
+    `min_depth` is in mm. `area` is km², text such as "70 ha", or a column that holds it. Give
+    lists of columns, and of precisions, for several tracers. `stream_samples` and `rain_samples`
+    are tables of samples at their own times.
     """
     settings = {
         name: value
         for name, value in locals().items()
         if name not in ("table", "stream_samples", "rain_samples", "progress")
     }
-    _check_numbers(min_depth=min_depth, area=area, draws=monte_carlo)
-    pairs = _tracer_pairs(stream_tracer, rain_tracer, precision)
-    if not pairs and (stream_samples is not None or rain_samples is not None or monte_carlo):
-        raise GaugewiseError("Name the tracer's columns with --stream-tracer and --rain-tracer.")
+    check_options(settings | {"stream_samples": stream_samples, "rain_samples": rain_samples})
+    pairs = tracer_pairs(stream_tracer, rain_tracer, precision)
     table = record.by_calendar_days(record.timed_table(table))
     where = SampleTables(
         stream=table if stream_samples is None else record.timed_table(stream_samples),
@@ -89,7 +93,7 @@ def find_events(
     notes = [note for file in files for note in tables.reading_notes(file)]
 
     series = _read_record(table, settings, notes)
-    dry_steps = series.grid.steps_in(_span(inter_event, "--inter-event"))
+    dry_steps = series.grid.steps_in(span(inter_event, "--inter-event"))
     storms = find_storms(series.rain, dry_steps=dry_steps)
     if len(storms) > MOST_EVENTS:
         raise GaugewiseError(
@@ -130,7 +134,7 @@ def find_events(
 def _read_record(table: pd.DataFrame, options: dict[str, Any], notes: list[str]) -> Record:
     column = tables.find_column(table, options["rain"])
     gauge = record.readings(table, column)
-    step = None if options["step"] is None else _span(options["step"], "--step")
+    step = None if options["step"] is None else span(options["step"], "--step")
     grid = record.rain_grid(table, gauge, step=step, stamped=options["stamped"])
     rain = record.rain_series(
         gauge,
@@ -152,7 +156,7 @@ def _read_record(table: pd.DataFrame, options: dict[str, Any], notes: list[str])
         notes,
         name=tables.readable_name(table, column),
         unit=options["discharge_unit"],
-        area_km2=options["area"],
+        area_km2=area_km2(options["area"], table),
     )
     return Record(grid, rain, flow)
 
@@ -186,6 +190,8 @@ def _drivers(
     if series.discharge is not None:
         known |= drivers.flow_drivers(series.discharge, storms, known["rain_mm"])
     taken = [options[key] for key in ("rain", "discharge") if options[key] is not None]
+    if options["area"] is not None and not is_number(options["area"]):
+        taken.append(options["area"])
     sampled = [name for tracer in tracers for name in (tracer.stream_column, tracer.rain_column)]
     return known | drivers.further_drivers(
         table,
@@ -194,8 +200,8 @@ def _drivers(
         notes,
         taken=[tables.find_column(table, name) for name in taken],
         tracer_columns=[name for name in sampled if name in table.columns],
-        before=_several(options["before"]),
-        daily=_several(options["daily"]),
+        before=several(options["before"]),
+        daily=several(options["daily"]),
     )
 
 
@@ -209,25 +215,6 @@ def _doubts(events: pd.DataFrame) -> list[str]:
     ]
 
 
-def _several(value: Any) -> list[Any]:
-    if value is None:
-        return []
-    return [value] if np.isscalar(value) else list(value)
-
-
-def _tracer_pairs(
-    stream: str | Sequence[str],
-    rain: str | Sequence[str],
-    precision: float | Sequence[float] | None,
-) -> list[tuple[str, str, float | None]]:
-    streams, rains, precisions = _several(stream), _several(rain), _several(precision)
-    if len(streams) != len(rains):
-        raise GaugewiseError("Give one --rain-tracer for each --stream-tracer, in the same order.")
-    if precisions and len(precisions) != len(streams):
-        raise GaugewiseError("Give one --precision for each --stream-tracer, in the same order.")
-    return list(zip(streams, rains, precisions or [None] * len(streams), strict=True))
-
-
 def _named_apart(tracers: list[Tracer]) -> list[Tracer]:
     """Tracers whose names, which end their columns' names, all differ."""
     names = [tracer.name for tracer in tracers]
@@ -237,25 +224,3 @@ def _named_apart(tracers: list[Tracer]) -> list[Tracer]:
         else tracer
         for number, tracer in enumerate(tracers)
     ]
-
-
-def _span(value: Span, option: str) -> pd.Timedelta:
-    """A time span from text such as `90min`; a bare number is hours."""
-    try:
-        is_number = not isinstance(value, timedelta) and not str(value).strip()[-1:].isalpha()
-        text = f"{value}h" if is_number and ":" not in str(value) else value
-        span = pd.Timedelta(text.lower().replace("d", "D") if isinstance(text, str) else text)
-    except (ValueError, OverflowError):
-        span = pd.NaT
-    if not pd.Timedelta(seconds=1) <= span <= 3660 * DAY:
-        raise GaugewiseError(f"{option} must be a time span such as 6h or 90min, not '{value}'.")
-    return span
-
-
-def _check_numbers(*, min_depth: float, area: float | None, draws: int) -> None:
-    if not 0 <= min_depth < np.inf:
-        raise GaugewiseError(f"--min-depth must be 0 mm or more, not {min_depth:g}.")
-    if area is not None and not 0 < area < np.inf:
-        raise GaugewiseError(f"--area must be above 0 km², not {area:g}.")
-    if draws and not 100 <= draws <= MOST_DRAWS:
-        raise GaugewiseError(f"--monte-carlo takes 100 to {MOST_DRAWS:,} draws, not {draws:,}.")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gaugewise import tables
+from gaugewise import tables, units
 from gaugewise.errors import GaugewiseError
-from gaugewise.events import units
-from gaugewise.events.grid import DAY, HOUR, Grid, in_words, usual_spacing
+from gaugewise.events import totals
+from gaugewise.events.grid import DAY, HOUR, Grid, usual_spacing
 from gaugewise.tables.clock import own_clock
 from gaugewise.wording import count
 
@@ -122,10 +122,10 @@ def rain_series(
     if unit is None:
         notes.append(f"{name} is taken to be in mm; --rain-unit says otherwise.")
     elif unit != "mm":
-        notes.append(f"{name} is in {unit}, and was converted to mm.")
+        notes.append(f"{name} was converted to mm from {'inches' if unit == 'in' else unit}.")
     unit = unit or "mm"
     rows, values = grid.rows_of_readings(rain.index), rain.to_numpy()
-    if cumulative is None and units.looks_cumulative(values):
+    if cumulative is None and totals.looks_cumulative(rain):
         raise GaugewiseError(
             f"'{name}' looks like a running total. Add --cumulative if it is, or --per-step if "
             "each value is the rain of one step."
@@ -133,13 +133,12 @@ def rain_series(
     if cumulative:
         if not units.is_depth(unit):
             raise GaugewiseError(f"'{name}' is in {unit}, and a rate cannot be cumulative.")
-        last_in_row = np.r_[rows[1:] != rows[:-1], True]
-        if rows[-1] - rows[0] + 1 < len(rows):
-            # Several readings to a step: difference them first, so that no reset is missed.
-            depth = grid.totals(rows, units.increments(values))
-            depth[rows[last_in_row][1:][np.diff(rows[last_in_row]) > 1]] = np.nan
-        else:
-            depth = units.increments(grid.totals(rows[last_in_row], values[last_in_row]))
+        if totals.looks_per_step(rain):
+            raise GaugewiseError(
+                f"'{name}' falls back after most storms, so it is not a running total. Leave out "
+                "--cumulative."
+            )
+        depth = totals.rain_per_step(rain, grid)
     elif units.is_depth(unit):
         depth = grid.totals(rows, values)
     else:
@@ -154,7 +153,7 @@ def without_partial_steps(
     held = np.bincount(grid.rows_of_readings(times), minlength=grid.size)
     if held.max() < 2:
         return depth
-    notes.append(f"Rain readings were added up in steps of {in_words(grid.step)}.")
+    notes.append(f"Rain readings were added up in steps of {tables.spoken(grid.step)}.")
     if not tables.is_regular(times):
         return depth
     # Judged against the steps around it, as the logger's interval may change along the record.
@@ -180,8 +179,8 @@ def settle_gaps(
     unknown = int(np.isnan(rain).sum())
     if unknown:
         notes.append(
-            f"Rain is unknown for {count(unknown, 'step')} of {in_words(grid.step)}. Unknown is "
-            "not dry: events near a gap carry a warning."
+            f"Rain is unknown for {count(unknown, 'step')} of {tables.spoken(grid.step)}. Unknown "
+            "is not dry: events near a gap carry a warning."
         )
     return rain
 
@@ -211,6 +210,8 @@ def discharge_series(
         if units.is_depth(unit):
             # The depth is that of the column's own step, which need not be the rain's.
             factor *= _steps_ratio(grid, flow.index)
+        if area_km2 is not None and unit not in units.FLOWS:
+            notes.append(f"--area was not used, as {name} is already a depth.")
         values, unit = values * factor, "mm"
     return Discharge(name, values, _bridged(values, max(spacing, grid.steps_in(HOUR))), unit)
 

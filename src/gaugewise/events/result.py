@@ -10,7 +10,7 @@ from gaugewise.events.outcomes import Outcomes
 from gaugewise.events.record import Record
 from gaugewise.events.training import credible
 from gaugewise.results import Result
-from gaugewise.wording import count, figure
+from gaugewise.wording import cell, count, figure
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -34,9 +34,12 @@ class EventsResult(Result):
             f"{figure(events['rain_mm'].median())} mm."
         )
         if not self.outcomes:
-            return found
-        columns = ("status", "max_fraction", "max_fraction_uncertainty")
-        separated = events[credible(*(events[name].to_numpy() for name in columns))]
+            largest = events.loc[events["rain_mm"].idxmax()]
+            return (
+                f"{found} The largest brought {figure(largest['rain_mm'])} mm in "
+                f"{figure(largest['duration_h'])} h, from {cell(largest['start'])}."
+            )
+        separated = self._credible()
         if separated.empty:
             commonest = events["status"].mode().iloc[0]
             return f"{found} None was separated cleanly; most often {names.STATUSES[commonest]}."
@@ -51,6 +54,24 @@ class EventsResult(Result):
             f"peaked at {fraction.median():.0%} of the stream (middle half: "
             f"{fraction.quantile(0.25):z.0%} to {fraction.quantile(0.75):z.0%})."
         )
+
+    def key_figures(self) -> dict[str, float | int | str]:
+        figures: dict[str, float | int | str] = {
+            "events": len(self.events),
+            "median_rain_mm": float(self.events["rain_mm"].median()),
+        }
+        if "runoff_ratio" in self.events:
+            figures["median_runoff_ratio"] = float(self.events["runoff_ratio"].median())
+        if self.outcomes:
+            fractions = self._credible()["max_fraction"]
+            figures["separated"] = len(fractions)
+            figures["median_max_fraction"] = float(fractions.median())
+            figures["new_water_fraction"] = float(self.ensemble["new_water_fraction"].iloc[0])
+        return figures
+
+    def _credible(self) -> pd.DataFrame:
+        columns = ("status", "max_fraction", "max_fraction_uncertainty")
+        return self.events[credible(*(self.events[name].to_numpy() for name in columns))]
 
     def summary(self) -> pd.DataFrame | None:
         if not self.outcomes or self.events.empty:

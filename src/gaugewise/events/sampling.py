@@ -1,6 +1,7 @@
 """Gather a tracer's samples from the record itself or from a laboratory's files."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +10,11 @@ import pandas as pd
 from gaugewise import tables
 from gaugewise.errors import GaugewiseError
 from gaugewise.events import tracers
+from gaugewise.events.grid import DAY, Grid
 from gaugewise.events.record import Record
 from gaugewise.events.storms import Storm
 from gaugewise.events.tracers import Tracer
-from gaugewise.events.units import words
+from gaugewise.units import words
 from gaugewise.wording import count
 
 _INTERVAL_EDGE = re.compile(
@@ -57,9 +59,27 @@ def gather_tracer(
         (where.rain, rain, np.isfinite(in_rain).any()),
     ):
         _check_samples(table, column, notes, inside=bool(inside))
+    notes += _doubts(name, stream, in_stream, in_rain, grid)
     return Tracer(
         name, stream, rain, precision, in_stream.index, rows, in_stream.to_numpy(), in_rain, bottle
     )
+
+
+def _doubts(
+    name: str, column: str, in_stream: pd.Series, in_rain: np.ndarray, grid: Grid
+) -> Iterator[str]:
+    """Signs that the samples are not what they were taken for."""
+    times = in_stream.index
+    if grid.step < DAY and len(times) > 1 and (times == times.normalize()).all():
+        yield (
+            f"The samples of {column} have no time of day, so each was placed at the midnight "
+            "that starts its date, which may be before the storm it was taken in. Add the times."
+        )
+    # A catchment damps the rain's isotopes. It need not damp a solute, which it may add itself.
+    rain = in_rain[np.isfinite(in_rain)]
+    enough = min(len(rain), len(in_stream)) >= 20
+    if name in tracers.PRECISION and enough and in_stream.std() > 1.5 * rain.std() > 0:
+        yield f"{name} varies more in the stream than in the rain. Are the two swapped?"
 
 
 def _check_samples(table: pd.DataFrame, column: str, notes: list[str], *, inside: bool) -> None:

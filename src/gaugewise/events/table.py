@@ -49,6 +49,7 @@ def event_table(
         )
     events["start"] = record.grid.times(np.array([storm.start for storm in storms], dtype=int))
     events["end"] = record.grid.times(ends)
+    events["last_rain"] = record.grid.times(np.array([s.last_wet for s in storms], dtype=int))
     events["warnings"] = [
         "; ".join(filter(None, [INCOMPLETE_RAIN * _has_gap(record, storm, dry_steps), warnings]))
         for storm, warnings in zip(storms, events["warnings"], strict=True)

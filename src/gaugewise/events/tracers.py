@@ -9,7 +9,7 @@ import pandas as pd
 from gaugewise import tables
 from gaugewise.errors import GaugewiseError
 from gaugewise.events.grid import DAY, Grid
-from gaugewise.events.units import words
+from gaugewise.units import words
 
 # Analytical precision in ‰; that of δ²H is from Sahraei et al. (2021).
 PRECISION = {"d18o": 0.1, "d2h": 0.57}
@@ -21,7 +21,9 @@ _SOLUTES = (
     r"\b(cl|chloride|ec|sc|spc|sp ?cond|cond|conduct\w*|si|sio2|silica|na|sodium|br|bromide|tritium"
     r"|alkalinity|tds|so4|no3|nitrate|doc|tracer|isotope|\w*excess|d17o|permil)\b"
 )
-_WATERS = r"\b(stream|river|streamwater|rain|rainfall|precip|precipitation)\b"
+_STREAM = r"\b(stream|river|streamwater)\b"
+_RAIN = r"\b(rain|rainfall|precip|precipitation)\b"
+_WATERS = f"{_STREAM}|{_RAIN}"
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,10 @@ def without_water(column: str) -> str:
 
 def name_and_precision(stream: str, rain: str, precision: float | None) -> tuple[str, float]:
     """A short name for the tracer in this pair of columns, and its analytical precision."""
+    if re.search(_RAIN, words(stream)) and re.search(_STREAM, words(rain)):
+        raise GaugewiseError(
+            f"'{stream}' is given as the stream's tracer and '{rain}' as the rain's; swap them."
+        )
     kinds = {isotope(stream), isotope(rain)} - {None}
     if len(kinds) > 1:
         raise GaugewiseError(

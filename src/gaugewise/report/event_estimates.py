@@ -9,6 +9,8 @@ from gaugewise.arrays import Floats
 from gaugewise.report import charts
 
 FRACTION = "maximum event water fraction"
+# As the events are shaded on the record.
+_STATUS_COLOURS = {"ok": charts.GREEN, "outside_0_1": charts.ORANGE, "truncated": charts.RED}
 
 
 def fraction_against_rain(
@@ -19,12 +21,12 @@ def fraction_against_rain(
     labels: Sequence[str] | None = None,
     groups: np.ndarray | None = None,
 ) -> go.Figure:
-    """Each event's fraction against its rain depth (their figure 3), coloured by `groups`."""
+    """Each event's fraction against its rain depth (their figure 3), by status in `groups`."""
     figure = charts.new_figure("event rain (mm)", FRACTION)
     known = np.flatnonzero(np.isfinite(rain_mm + fraction))
     known = known[charts.sample(len(known))]
     groups = np.full(len(fraction), "events") if groups is None else groups
-    for group, colour in zip(sorted(set(groups[known])), charts.PALETTE, strict=False):
+    for group in sorted(set(groups[known])):
         rows = known[groups[known] == group]
         figure.add_trace(
             go.Scatter(
@@ -33,7 +35,7 @@ def fraction_against_rain(
                 error_y=_bars(uncertainty, rows),
                 text=None if labels is None else [charts.text(labels[row]) for row in rows],
                 mode="markers",
-                marker_color=colour,
+                marker_color=_STATUS_COLOURS.get(group, charts.BLUE),
                 name=charts.text(group),
             )
         )

@@ -8,6 +8,8 @@ from gaugewise.report.events_charts import depths_figure, record_figure, two_tra
 from gaugewise.report.events_hydrographs import MOST_HYDROGRAPHS, hydrographs_figure
 from gaugewise.report.page import Block, Chart, Page, Section, Table, build_page
 
+MOST_LISTED = 40
+
 
 @build_page.register
 def events_page(result: EventsResult) -> Page:
@@ -101,12 +103,13 @@ def _events(result: EventsResult) -> list[Block]:
         return []
     headings = {
         "start": "start",
-        "end": "end",
         "rain_mm": "rain (mm)",
         "duration_h": "duration (h)",
         "antecedent_rain_3d_mm": "3 days before (mm)",
     }
     blocks: list[Block] = []
+    if "runoff_ratio" in events:
+        headings["runoff_ratio"] = "runoff ratio"
     if result.outcomes:
         headings |= {
             "max_fraction": "fraction",
@@ -115,6 +118,12 @@ def _events(result: EventsResult) -> list[Block]:
         }
     else:
         blocks.append(Chart("depths", depths_figure(events), "Each event's depth and duration."))
-    shown: pd.DataFrame = events[[*headings, "warnings"]].rename(columns=headings)
+    caption = "events.csv has each event's end, warnings and other drivers too."
+    if len(events) > MOST_LISTED:
+        caption = f"The {MOST_LISTED} with most rain, of {len(events):,}. {caption}"
+    if events["warnings"].any():
+        headings["warnings"] = "warnings"
+    shown: pd.DataFrame = events.nlargest(MOST_LISTED, "rain_mm").sort_index()
+    shown = shown.assign(warnings=shown["warnings"] != "")[[*headings]].rename(columns=headings)
     rounded = {name: shown[name].round(3) for name in shown.select_dtypes("float")}
-    return [*blocks, Table(shown.assign(**rounded), "events.csv has the other drivers too.")]
+    return [*blocks, Table(shown.assign(**rounded), caption)]

@@ -6,16 +6,16 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from gaugewise.events import EventsResult
-from gaugewise.events.grid import in_words
 from gaugewise.events.record import Record
 from gaugewise.report import charts
+from gaugewise.tables import spoken
 
 MOST_SHADED = 5000
 MOST_LINE_POINTS = 30_000
 _SHADES = {
     "separated": "rgba(0,158,115,0.17)",
     "doubtful": "rgba(230,159,0,0.22)",
-    "other": "rgba(120,130,140,0.16)",
+    "other": "rgba(120,130,140,0.2)",
 }
 
 
@@ -43,14 +43,14 @@ def flow_title(record: Record) -> str:
     if flow is None:
         return ""
     if flow.unit == "mm":
-        return f"flow (mm in {in_words(record.grid.step)})"
+        return f"flow (mm in {spoken(record.grid.step)})"
     return flow.name
 
 
 def record_figure(result: EventsResult) -> go.Figure:
     """Rain, flow and tracers on one time axis, with the events shaded."""
     record = result.record
-    lines = [(f"rain (mm in {in_words(record.grid.step)})", record.rain, charts.BLUE)]
+    lines = [(f"rain (mm in {spoken(record.grid.step)})", record.rain, charts.BLUE)]
     if record.discharge is not None:
         lines.append((flow_title(record), record.discharge.bridged, charts.INK))
     tracers = [outcomes.tracer for outcomes in result.outcomes]
@@ -82,6 +82,9 @@ def _shading(result: EventsResult) -> list[dict[str, object]]:
     """One outline for each kind of event; a shape for each event would be slow to draw."""
     events = result.events.nlargest(MOST_SHADED, "rain_mm")
     half = result.record.grid.step / 2
+    if result.record.discharge is None:
+        # With no recession to go by, an event's end is the next one's start: all would be shaded.
+        events["end"] = events["end"].where(events["max_fraction"].notna(), events["last_rain"])
     doubtful = np.where(events["max_fraction"].notna(), "doubtful", "other")
     kinds = np.where(events["status"] == "ok", "separated", doubtful)
     shapes: list[dict[str, object]] = []

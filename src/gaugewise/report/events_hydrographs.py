@@ -24,7 +24,7 @@ class _Event:
     storm: Storm
     mixture: Mixture
     end: int
-    clarity: float  # the fraction over its uncertainty
+    clarity: tuple[bool, float]  # whether it is ok, and its fraction over its uncertainty
 
 
 def hydrographs_figure(result: EventsResult) -> go.Figure:
@@ -32,7 +32,7 @@ def hydrographs_figure(result: EventsResult) -> go.Figure:
     outcomes, record = result.outcomes[0], result.record
     events = _largest_events(result)
     views = [_view(outcomes, event) for event in events]
-    opening = int(np.argmax([event.clarity for event in events]))
+    opening = max(range(len(events)), key=lambda number: events[number].clarity)
 
     panels = {"rain (mm)": 110, flow_title(record): 220, "event water fraction": 170}
     panels.pop("", None)
@@ -50,6 +50,7 @@ def hydrographs_figure(result: EventsResult) -> go.Figure:
     view = views[opening]
     for (row, trace), x, y in zip(traces, view["x"], view["y"], strict=True):
         figure.add_trace(trace.update(x=x, y=y), row=row, col=1)
+    figure.update_yaxes(rangemode="tozero")
     figure.data[-1].error_y.array = view["error_y.array"][-1]
 
     # Zoom left over from one event would hide the next.
@@ -83,7 +84,7 @@ def _largest_events(result: EventsResult) -> list[_Event]:
                 f"{row.max_fraction_uncertainty:.2f} ({row.status})"
             )
             storm = outcomes.storms[number]
-            clarity = row.max_fraction / row.max_fraction_uncertainty
+            clarity = (row.status == "ok", row.max_fraction / row.max_fraction_uncertainty)
             events.append(_Event(label, storm, separation.mixture, separation.end, clarity))
     return events
 
