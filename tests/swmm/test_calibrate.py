@@ -110,9 +110,9 @@ def test_example_1_is_fitted_in_few_runs(shared, reference, tmp_path):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        (lambda t: t.shift(9, freq="D"), {}, "has 0 flows between 2024-07-14T14:00"),
+        (lambda t: t.shift(9, freq="D"), {}, "from 2024-07-23 14:05 .* runs from 2024-07-14 14:00"),
         (lambda t: t.reset_index(drop=True), {}, "dates and times"),
-        (lambda t: t.assign(depth=t["flow"] ** 0.5), {}, "name it with --column"),
+        (lambda t: t.assign(flow_2=t["flow"] ** 0.5), {}, "name it with --column"),
         (lambda t: t * 0, {"column": "flow"}, "never changes"),
         (lambda t: t, {"at": "Sea"}, "no node or link named 'Sea'"),
         (lambda t: t, {"samples": 3}, "--samples from 8"),
@@ -144,3 +144,31 @@ def test_the_search_leaves_a_flat_start():
     search = Search(threshold, np.array([0.1]), budget=40, enough=1e-7, seed=0)
     best = search.minimise()
     assert search.points[best] == pytest.approx(0.9, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "factor", "options"),
+    [
+        ("Flow (L/s)", 1000, {}),
+        ("q_cfs", 35.3146667, {}),
+        ("Flow MGD", 22.8244653, {}),
+        ("meter 7 (gpm)", 15850.3231, {}),
+        ("Q [m³/h]", 3600, {}),
+        ("flow", 86.4, {"flow_unit": "ML/d"}),
+    ],
+)
+def test_observed_flows_in_any_unit_beside_other_columns(estate, planted, name, factor, options):
+    survey = pd.DataFrame({name: planted["flow"] * factor, "Depth (m)": planted["flow"] ** 0.4})
+    result = gw.swmm.calibrate(
+        estate(), vary={"imperv": "x0.5:1.4"}, observed=survey, at="Brook", samples=8, **options
+    )
+    np.testing.assert_allclose(result.hydrograph["observed"], planted["flow"], rtol=1e-7)
+
+
+def test_a_poor_fit_is_called_poor_and_a_gap_is_not_drawn_over(estate, planted):
+    observed = 30 * planted.drop(TIMES[8:16])
+    result = gw.swmm.calibrate(
+        estate(), vary={"imperv": "x0.5:1.4"}, observed=observed, at="Brook", samples=8
+    )
+    assert "poor fit" in result.headline()
+    assert np.flatnonzero(np.isnan(result.figures()["hydrograph"].data[1].y)).tolist() == [8]

@@ -38,7 +38,7 @@ def test_curves_hold_the_others_as_the_model_has_them(estate, run, tmp_path):
     curves = pd.read_csv(tmp_path / "curves.csv").query("parameter == 'imperv_factor'")
     alone = gw.swmm.sweep(estate(), vary={"imperv": "x0.5:1.4"}, grid=len(curves)).runs
     np.testing.assert_allclose(curves["runoff_volume"], alone["runoff_volume"], rtol=1e-12)
-    found = pd.read_csv(tmp_path / "indices.csv")
+    found = pd.read_csv(tmp_path / "indices.csv").query("output == 'runoff_volume'")
     np.testing.assert_allclose(found["spearman_alone"], [1, -1, np.nan])
     assert found["total"][0] > 0.5
     assert found["total"][2] == 0
@@ -60,3 +60,15 @@ def test_an_output_that_never_changes_cannot_be_ranked(estate):
 def test_the_demo_draws(run, read_report, tmp_path):
     run("demo", "swmm", "--out", tmp_path)
     assert "imperv_factor matters most for runoff_volume" in read_report(tmp_path / "report.html")
+
+
+@pytest.mark.parametrize(
+    "vary",
+    [{"max_rate": "x0.2:2"}, {"min_rate": (1, 25)}, {"max_rate": (9, 30), "min_rate": "x1:2"}],
+)
+def test_ranges_that_would_fail_and_bias_the_indices_are_refused(estate, vary):
+    model = estate(("Park      110      6.0   0.25", "Park 20 5 4 7 0 HORTON"))
+    with pytest.raises(GaugewiseError, match="max_rate below min_rate"):
+        gw.swmm.sensitivity(model, vary=vary)
+    touching = gw.swmm.sensitivity(model, vary={"max_rate": (5, 30)}, samples=8)
+    assert touching.settings["failed_runs"] == 0

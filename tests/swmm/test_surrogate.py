@@ -77,7 +77,7 @@ def test_a_grid_is_scored_between_its_points():
         ({"models": "forest"}, "No model 'forest'"),
         ({"grid": 3, "target_nse": 0.9}, "needs ranges"),
         ({"vary": {"width": 5}}, "something to vary"),
-        ({"vary": {"roughness": (0.01, 0.02)}, "samples": 50}, "did not change"),
+        ({"vary": ["roughness=x1:2"], "samples": 50, "output": "runoff_peak"}, "did not change"),
     ],
 )
 def test_bad_requests_are_refused(options, message):

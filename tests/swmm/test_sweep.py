@@ -304,3 +304,27 @@ def test_the_report_draws_and_names_stay_text(estate, run, read_report, tmp_path
     text = read_report(tmp_path / "out" / "report.html")
     assert f"{name}.width (m)" in text
     assert "runoff_volume (m³)" in text
+
+
+def test_the_default_outputs_are_those_that_the_ranges_can_change(estate):
+    def outputs(*vary):
+        return gw.swmm.sweep(estate(), vary=vary, samples=2).outputs
+
+    assert outputs("width=x1:2") == ("runoff_volume",)
+    assert outputs("width=x1:2", "roughness=x1:2") == ("runoff_volume", "outfall_peak")
+    assert outputs("roughness=x1:2") == ("outfall_peak", "runoff_volume")
+
+
+@pytest.mark.parametrize(
+    ("vary", "doubted"), [("imperv=0.2:0.8", True), ("s_perv=0.1:0.3", True), ("imperv=5:9", False)]
+)
+def test_values_in_another_unit_are_pointed_out(estate, vary, doubted):
+    notes = gw.swmm.sweep(estate(), vary=[vary], samples=4).notes
+    assert [note.startswith("Check the unit") for note in notes] == [True] * doubted
+
+
+def test_a_missing_file_is_called_by_its_own_name(rain_in_a_file):
+    (rain_in_a_file.parent / "rain data" / "storm.dat").unlink()
+    with pytest.raises(GaugewiseError, match=r"storm\.dat") as refusal:
+        gw.swmm.sweep(rain_in_a_file, vary=["width=x1"])
+    assert "input-1" not in str(refusal.value)

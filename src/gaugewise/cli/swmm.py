@@ -16,7 +16,7 @@ from gaugewise.cli.common import (
     seed_option,
 )
 from gaugewise.cli.reading import Read, reading_options
-from gaugewise.swmm.parameters import DEFAULT_OUTPUT, OUTPUTS, PARAMETERS
+from gaugewise.swmm.parameters import DEFAULT_OUTPUT, NETWORK_OUTPUT, OUTPUTS, PARAMETERS
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 _WIDTH = max(map(len, [*PARAMETERS, *OUTPUTS])) + 2
@@ -39,9 +39,8 @@ output_option = click.option(
     "--output",
     "outputs",
     multiple=True,
-    default=[DEFAULT_OUTPUT],
     metavar="NAME",
-    help=f"What to measure; by default {DEFAULT_OUTPUT}.",
+    help=f"What to measure; by default {DEFAULT_OUTPUT}, and {NETWORK_OUTPUT} if conduits vary.",
 )
 points_option = click.option(
     "--points", type=FILE, help="Run this table's rows; it has a column for each parameter."
@@ -137,11 +136,17 @@ def sensitivity(**options: Any) -> None:
 
 
 @subcommand
-@click.option("--observed", required=True, type=FILE, help="Times and flows, in the model's units.")
+@click.option("--observed", required=True, type=FILE, help="Times and flows.")
 @click.option(
     "--at", required=True, metavar="NODE_OR_LINK", help="NAME, or node:NAME or link:NAME."
 )
 @click.option("--column", metavar="COL", help="The flows' column, if the file has several.")
+@click.option(
+    "--flow-unit",
+    metavar="UNIT",
+    help="m3/s, l/s, m3/h, m3/d, mld, cfs, gpm or mgd. Default: as the column's name says, else "
+    "the model's.",
+)
 @samples_option("The most engine runs to use; by default 40 for each parameter, plus 40.")
 @target_option("Stop as soon as the fit is this good.")
 @reading_options

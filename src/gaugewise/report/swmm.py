@@ -8,14 +8,17 @@ from plotly.subplots import make_subplots
 from gaugewise.report import charts
 from gaugewise.report.page import Block, Chart, Page, Section, Table, build_page
 from gaugewise.report.swmm_surrogate import surrogate_sections
-from gaugewise.swmm.calibration import CALIBRATED_FILE, Calibration
+from gaugewise.swmm.calibrated_file import CALIBRATED_FILE
+from gaugewise.swmm.calibration import Calibration
 from gaugewise.swmm.parameters import OUTPUTS
 from gaugewise.swmm.ranges import Range
+from gaugewise.swmm.result import StudyResult
 from gaugewise.swmm.sensitivities import Sensitivity
 from gaugewise.swmm.surrogates import Surrogate
-from gaugewise.swmm.sweeps import StudyResult, Sweep
+from gaugewise.swmm.sweeps import Sweep
 
 PANELS_PER_ROW, MOST_PANELS, POINTS_PER_PANEL = 4, 24, 1000
+GAP_STEPS = 3
 
 
 @build_page.register
@@ -42,7 +45,7 @@ def _sensitivity_page(result: Sensitivity) -> Page:
 @build_page.register
 def _calibration_page(result: Calibration) -> Page:
     fit: list[Block] = [
-        Chart("hydrograph", _hydrograph(result), f"Flow at {result.place}."),
+        Chart("hydrograph", _hydrograph(result), f"Flow at {result.place}, at the observed times."),
         Table(result.scores, f"The second row is the engine's own run of {CALIBRATED_FILE}."),
     ]
     parameters = Table(
@@ -74,13 +77,15 @@ def setup(result: StudyResult) -> list[Section]:
             "low": span.low,
             "high": span.high,
             "unit": result.units[span.column],
+            "your model has": result.settings["own_values"][span.column],
             "scale": f"{len(span.levels)} levels" if span.levels[1:] else span.scale_name,
         }
         for span in result.ranges
     )
     chosen = result.settings["subcatchments"]
     caption = f"Subcatchments: {chosen if isinstance(chosen, str) else ', '.join(chosen)}."
-    sections = [Section("What was varied", [Table(ranges, caption)])]
+    how = f"The engine was {result.settings['engine']}. {result.settings['method_reason']}"
+    sections = [Section("What was varied", [Table(ranges, caption), how])]
     errors = result.runs["error"][result.runs["error"] != ""]
     if len(errors):
         causes = errors.str.replace(r" section:.*", " section", regex=True).value_counts().head(10)
@@ -146,7 +151,8 @@ def _sensitivity_section(result: Sensitivity, output: str, rows: pd.DataFrame) -
             f"{output}-indices",
             _index_bars(rows.head(MOST_PANELS)),
             "Sobol indices with 95% intervals. The gap between a parameter's two bars is what it "
-            "does only together with others.",
+            "does only together with others. Sampling error can put an estimate outside 0 to 100%; "
+            "the bars stop there, and the table does not.",
         ),
         Chart(
             f"{output}-curves",
@@ -165,6 +171,7 @@ def _sensitivity_section(result: Sensitivity, output: str, rows: pd.DataFrame) -
 
 def _index_bars(rows: pd.DataFrame) -> go.Figure:
     figure = charts.new_figure("share of the variance", height=130 + 40 * len(rows))
+    rows = rows.assign(**rows.select_dtypes("number").clip(0, 1))
     for column, name, colour in (
         ("total", "with others (total)", charts.BLUE),
         ("first_order", "alone (first order)", charts.ORANGE),
@@ -188,7 +195,11 @@ def _index_bars(rows: pd.DataFrame) -> go.Figure:
 
 def _hydrograph(result: Calibration) -> go.Figure:
     flows = result.hydrograph
+    gaps = flows.index.diff() > GAP_STEPS * flows.index.diff().median()
+    # An empty row in each gap breaks the lines, which would else pass for the model's flow there.
+    breaks = flows.index[gaps] - pd.Timedelta(microseconds=1)
     flows = flows.iloc[charts.thin(*flows.to_numpy().T)]
+    flows = pd.concat([flows, flows[:0].reindex(breaks)]).sort_index()
     figure = charts.new_figure("", f"flow ({result.units['flow']})", height=420)
     for name, style in (
         ("before", {"mode": "lines", "line": {"color": charts.ORANGE, "dash": "dash"}}),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import PureWindowsPath
 
 import numpy as np
 import pandas as pd
@@ -14,20 +13,20 @@ from gaugewise.parallel import Workers
 from gaugewise.progress import Progress, silent
 from gaugewise.swmm import designs, identifiability
 from gaugewise.swmm.batches import Runs
+from gaugewise.swmm.calibrated_file import calibrated_files
 from gaugewise.swmm.choices import check_target, choose_subcatchments
-from gaugewise.swmm.editing import find_slots
 from gaugewise.swmm.observed import Observed, read_observed
-from gaugewise.swmm.project import Project, files_read
+from gaugewise.swmm.project import Project
 from gaugewise.swmm.ranges import Range, Vary, free_ranges, parse_ranges, with_natural_scales
+from gaugewise.swmm.result import StudyResult
 from gaugewise.swmm.search import Search
 from gaugewise.swmm.study import PathLike, Study
-from gaugewise.swmm.sweeps import StudyResult, as_table
 from gaugewise.swmm.wording import efficiency
 from gaugewise.wording import count, figure, listed
 
-CALIBRATED_FILE = "calibrated.inp"
 RUNS_PER_PARAMETER = 40
 MOST_RUNS = 5000
+POOR_BELOW = 0.5  # NSE; unsatisfactory after Moriasi et al. (2007)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -45,9 +44,14 @@ class Calibration(StudyResult):
         before, after = self.scores["nse"]
         loose = list(self.parameters.index[~self.parameters["pinned"]])
         verdict = f"cannot pin down {listed(loose)}" if loose else "pins down every parameter"
+        verdict = f"The hydrograph {verdict}."
+        if after < POOR_BELOW:
+            verdict = (
+                "That is a poor fit: check the gauge, its clock and the rain before the values."
+            )
         return (
             f"NSE at {self.place} went from {efficiency(before)} to {efficiency(after)} in "
-            f"{count(len(self.runs), 'engine run')}. The hydrograph {verdict}."
+            f"{count(len(self.runs), 'engine run')}. {verdict}"
         )
 
     def summary(self) -> pd.DataFrame:
@@ -72,6 +76,7 @@ def calibrate(
     observed: pd.DataFrame | PathLike,
     at: str,
     column: str | None = None,
+    flow_unit: str | None = None,
     samples: int | None = None,
     target_nse: float | None = None,
     subcatchments: str | Sequence[str] | None = None,
@@ -83,16 +88,17 @@ def calibrate(
 ) -> Calibration:
     """Find the values within `vary` that maximise NSE against the `observed` flows.
 
-    `at` names the node (its total inflow) or link where they were measured, in the model's flow
-    units and on its clock. The search ends when it stops improving, reaches `target_nse` or has
-    used `samples` engine runs. Other arguments are as for `sweep`.
+    `at` names the node (its total inflow) or link where they were measured, on the model's clock.
+    Their unit is `flow_unit`, else the one their column's name states, else the model's. The search
+    ends when it stops improving, reaches `target_nse` or has used `samples` engine runs. Other
+    arguments are as for `sweep`.
     """
     project, ranges = Project(model), with_natural_scales(parse_ranges(vary))
     free = free_ranges(ranges, "calibrate")
     budget = _search_budget(samples, len(free))
     check_target(target_nse)
-    table = as_table(observed)
-    record = read_observed(project, table, at=str(at), column=column)
+    table = designs.given_table(observed)
+    record = read_observed(project, table, at=str(at), column=column, unit=flow_unit)
     chosen = choose_subcatchments(project, subcatchments)
     workers = Workers(jobs, cluster)
     study = Study(
@@ -117,14 +123,14 @@ def calibrate(
         parameters=parameters,
         hydrograph=hydrograph,
         scores=fit,
-        files=_calibrated_files(study, point),
+        files=calibrated_files(study, point),
         runs=trials.table(),
         ranges=ranges,
         units={**study.units(), "flow": project.unit("flow")},
         settings=study.settings()
         | {"at": record.place, "samples": samples, "target_nse": target_nse, "seed": seed},
         sources=project.hashes | tables.sources(table),
-        notes=[*record.notes, *study.notes(), *_cautions(study, search, fit, target_nse)],
+        notes=[*record.notes, *study.notes(), *_cautions(search, fit, target_nse)],
     )
 
 
@@ -153,10 +159,8 @@ class _Trials:
 
     def _start(self, span: Range, column: int) -> float:
         """The model's own value, or the median of them where its objects differ."""
-        slots = self.study.slots
-        return span.to_unit(
-            1 if span.factor else float(np.median(slots.own[slots.column == column]))
-        )
+        own = self.study.slots.own_values(column)
+        return span.to_unit(1 if span.factor else float(np.median(own)))
 
     def points(self, unit: np.ndarray) -> np.ndarray:
         """Parameter values, to six digits so that the calibrated file stays readable."""
@@ -232,25 +236,7 @@ def _scores(hydrograph: pd.DataFrame) -> pd.DataFrame:
     return table.assign(peak_error_pct=100 * (hydrograph[list(rows)].max() / peak - 1))
 
 
-def _calibrated_files(study: Study, point: np.ndarray) -> dict[str, bytes]:
-    """The user's file with the fitted values, and copies of what it needs to run elsewhere."""
-    project = study.project
-    slots = find_slots(project, project.original, study.ranges, study.chosen)
-    fields = zip(slots.tokens, slots.fields(point), strict=True)
-    edits = {token: field for token, field in fields if field != token.text}
-    copies: dict[str, bytes] = {}
-    for token, scratch in zip(files_read(project.original), files_read(project.inp), strict=True):
-        path, data = PureWindowsPath(project.name(token)), project.files.get(scratch.text.decode())
-        if data is not None and not path.root:
-            # Not under its own name, which a result or a file of the user's might have.
-            name = f"calibrated-{scratch.text.decode()}"
-            edits[token], copies[name] = name.encode(), data
-    return {CALIBRATED_FILE: project.original.replaced(edits), **copies}
-
-
-def _cautions(
-    study: Study, search: Search, fit: pd.DataFrame, target_nse: float | None
-) -> Iterator[str]:
+def _cautions(search: Search, fit: pd.DataFrame, target_nse: float | None) -> Iterator[str]:
     before, after = fit["nse"]
     yield "The scores are on the flows that were fitted; check the model on another storm."
     if after < before:
@@ -260,8 +246,7 @@ def _cautions(
     if search.spent and search.costs.min() > search.enough:
         yield "The search used all its runs; more --samples may fit better."
     if abs(bias := fit["pbias"].iloc[-1]) > 25:
-        unit = study.project.unit("flow")
         yield (
             f"The calibrated volume is still off by {figure(bias)}%. "
-            f"Check that the observed flows are in {unit}, as the model's are."
+            "Check the unit of the observed flows; --flow-unit states it."
         )

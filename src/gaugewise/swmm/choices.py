@@ -1,13 +1,12 @@
-"""Which subcatchments and outputs the user means, and what to warn them of."""
+"""Which subcatchments and outputs the user means."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from gaugewise.errors import GaugewiseError
-from gaugewise.swmm.batches import Hydrograph, Totals
-from gaugewise.swmm.packing import needs_routing
-from gaugewise.swmm.parameters import OUTPUTS
+from gaugewise.swmm.batches import Totals
+from gaugewise.swmm.parameters import DEFAULT_OUTPUT, NETWORK_OUTPUT, OUTPUTS
 from gaugewise.swmm.project import Project
 from gaugewise.swmm.ranges import Range
 
@@ -27,6 +26,16 @@ def choose_subcatchments(project: Project, names: str | Sequence[str] | None) ->
     return tuple(sorted(chosen))
 
 
+def default_outputs(project: Project, ranges: Sequence[Range]) -> list[str]:
+    """Outputs that the ranges can change, the most telling first: conduits leave runoff alone."""
+    conduits = [span.parameter.section == b"CONDUIT" for span in ranges if span.varies]
+    if not any(conduits) or not project.routes:
+        return [DEFAULT_OUTPUT]
+    if all(conduits):
+        return [NETWORK_OUTPUT, DEFAULT_OUTPUT] if project.subcatchments else [NETWORK_OUTPUT]
+    return [DEFAULT_OUTPUT, NETWORK_OUTPUT]
+
+
 def totals_of(project: Project, outputs: str | Sequence[str], chosen: tuple[int, ...]) -> Totals:
     """What to measure, from the outputs' names."""
     texts = [outputs] if isinstance(outputs, str) else outputs
@@ -42,34 +51,10 @@ def totals_of(project: Project, outputs: str | Sequence[str], chosen: tuple[int,
 
 
 def check_routed(project: Project, wanted: str) -> None:
-    inp = project.inp
-    if (
-        inp.option(b"IGNORE_ROUTING", b"NO") == b"YES"
-        or inp.option(b"FLOW_ROUTING", b"") == b"NONE"
-    ):
+    if not project.routes:
         raise GaugewiseError(f"{project.path} has flow routing off, so it gives no {wanted}.")
 
 
 def check_target(target_nse: float | None) -> None:
     if target_nse is not None and not 0 < target_nse < 1:
         raise GaugewiseError(f"--target-nse must be above 0 and below 1, not {target_nse:g}.")
-
-
-def cautions(
-    project: Project, ranges: Sequence[Range], measure: Totals | Hydrograph
-) -> Iterator[str]:
-    """Notes on requests that are valid but may not give what the user expects."""
-    if isinstance(measure, Hydrograph):
-        return
-    conduits = any(span.name == "roughness" for span in ranges)
-    if conduits and not measure.routed and not needs_routing(project):
-        yield "Conduit roughness does not affect runoff; --output outfall_peak shows its effect."
-    rows = {
-        project.subcatchments[i][0].key: project.subcatchments[i] for i in measure.subcatchments
-    }
-    cascade = any(row[2].key in rows and row[2].key != name for name, row in rows.items())
-    if cascade and "runoff_volume" in measure.outputs:
-        yield (
-            "Some chosen subcatchments drain onto others, so runoff_volume counts that water "
-            "each time it leaves one."
-        )

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,63 @@ import pandas as pd
 from gaugewise import tables
 from gaugewise.errors import GaugewiseError
 from gaugewise.swmm.parameters import PARAMETERS
-from gaugewise.swmm.ranges import Range, named, resembled
+from gaugewise.swmm.ranges import Range, Vary, named, parse_ranges, resembled
 from gaugewise.tables.columns import own_columns
+from gaugewise.wording import listed
 
-MAX_RUNS = 2_000_000
+DEFAULT_SAMPLES, MAX_RUNS = 256, 2_000_000
+
+
+@dataclass(frozen=True)
+class Design:
+    """Points to run, and what to record of where they came from."""
+
+    ranges: list[Range]
+    points: np.ndarray
+    kind: str
+    notes: list[str]
+    sources: dict[str, str]
+
+
+def make_design(
+    vary: Vary,
+    points: pd.DataFrame | str | Path | None,
+    *,
+    samples: int | None,
+    grid: int | None,
+    seed: int,
+) -> Design:
+    ranges = parse_ranges(vary)
+    if points is not None:
+        if ranges or samples is not None or grid is not None:
+            raise GaugewiseError(
+                "--points lists every run: leave out --vary, --samples and --grid."
+            )
+        return _listed_design(given_table(points))
+    if not ranges:
+        raise GaugewiseError("Say what to vary: --vary width=100:500, say, or --points FILE.")
+    on_levels = any(len(span.levels) > 1 for span in ranges) or all(s.levels for s in ranges)
+    if grid is None and not on_levels:
+        wanted = DEFAULT_SAMPLES if samples is None else samples
+        return Design(ranges, sobol_points(ranges, wanted, seed), "sobol", [], {})
+    if samples is not None:
+        raise GaugewiseError("A grid runs every combination of its levels: leave out --samples.")
+    return Design(ranges, grid_points(ranges, grid), "grid", [], {})
+
+
+def given_table(source: pd.DataFrame | str | Path) -> pd.DataFrame:
+    """A table from a user's frame or from a file's path."""
+    return (
+        tables.as_table(source) if isinstance(source, pd.DataFrame) else tables.read_table(source)
+    )
+
+
+def _listed_design(table: pd.DataFrame) -> Design:
+    ranges, points, unused = listed_points(table)
+    notes = tables.reading_notes(table)
+    if unused:
+        notes.append(f"Not parameters, so not used: {listed(unused)}.")
+    return Design(ranges, points, "listed", notes, tables.sources(table))
 
 
 def check_size(runs: int) -> None:

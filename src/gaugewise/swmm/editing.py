@@ -41,9 +41,13 @@ class Slots:
             )
         ]
 
+    def own_values(self, column: int) -> np.ndarray:
+        """The model's own values in the tokens that one range sets."""
+        return self.own[self.column == column]
+
     def own_point(self, ranges: Sequence[Range]) -> np.ndarray:
         """The point that leaves the model as it is; NaN where its objects differ in value."""
-        owns = [np.unique(self.own[self.column == i]) for i in range(len(ranges))]
+        owns = [np.unique(self.own_values(i)) for i in range(len(ranges))]
         return np.array(
             [
                 1.0 if span.factor else own[0] if len(own) == 1 else math.nan
@@ -71,7 +75,7 @@ def find_slots(
     """Find the tokens of `inp` that the ranges change in the chosen subcatchments."""
     owners: dict[Token, int] = {}
     for column, span in enumerate(ranges):
-        tokens = list(_tokens(project, inp, span, chosen))
+        tokens = list(parameter_tokens(project, inp, span, chosen))
         if not tokens:
             raise GaugewiseError(
                 f"{project.path}: nothing to vary for {span.column}. None of the chosen objects "
@@ -117,7 +121,10 @@ def check_factors(slots: Slots, ranges: Sequence[Range]) -> Iterator[str]:
                 yield f"{limit}; at × {factor:g}, {beyond} of the values are held at that limit."
 
 
-def _tokens(project: Project, inp: InpFile, span: Range, chosen: Sequence[int]) -> Iterator[Token]:
+def parameter_tokens(
+    project: Project, inp: InpFile, span: Range, chosen: Sequence[int]
+) -> Iterator[Token]:
+    """The field that `span` sets, in each chosen object that has one."""
     section, position = span.parameter.section, span.parameter.position
     kind = "conduit" if section == b"CONDUIT" else "subcatchment"
     objects = list(inp.rows(section)) if kind == "conduit" else project.subcatchments

@@ -1,19 +1,21 @@
 """An observed hydrograph: its flows, its times on the model's clock, and where it was taken."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from gaugewise import tables
+from gaugewise import tables, units
 from gaugewise.errors import GaugewiseError
 from gaugewise.swmm.batches import Hydrograph
 from gaugewise.swmm.choices import check_routed
 from gaugewise.swmm.project import LINK_SECTIONS, NODE_SECTIONS, Project
 from gaugewise.swmm.study import try_out
-from gaugewise.wording import count, listed
+from gaugewise.wording import cell, count, listed
 
 FEWEST_FLOWS, MOST_FLOWS = 5, 250_000
+_FLOW = re.compile(r"\b(flow|flowrate|discharge|q)\b")
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Observed:
 
 
 def read_observed(
-    project: Project, table: pd.DataFrame, *, at: str, column: str | None
+    project: Project, table: pd.DataFrame, *, at: str, column: str | None, unit: str | None
 ) -> Observed:
     check_routed(project, "hydrograph")
     kind, index, place = _find_gauge(project, at)
@@ -36,16 +38,22 @@ def read_observed(
     name = _flow_column(table, column)
     flows = pd.Series(tables.numbers(table, name), table.index, name=name).dropna()
     notes = tables.reading_notes(table)
+    flows *= _to_model_unit(project, tables.readable_name(table, name), unit, notes)
     if table.index.tz is not None:
         notes.append(f"SWMM knows no time zones; its clock was taken to be {table.index.tz}.")
 
     period = try_out(project, project.inp.data)
     start, end = (tables.in_zone(period[key], table.index) for key in ("start", "end"))
     inside = flows[(flows.index >= start) & (flows.index <= end)]
+    if inside.empty and not flows.empty:
+        raise GaugewiseError(
+            f"{source} has flows from {cell(flows.index[0])} to {cell(flows.index[-1])}, but the "
+            f"model runs from {cell(start)} to {cell(end)}."
+        )
     if not FEWEST_FLOWS <= len(inside) <= MOST_FLOWS:
         raise GaugewiseError(
-            f"{source} has {count(len(inside), 'flow')} between {period['start']} and "
-            f"{period['end']}, when the model runs; between {FEWEST_FLOWS} and {MOST_FLOWS:,} "
+            f"{source} has {count(len(inside), 'flow')} between {cell(start)} and "
+            f"{cell(end)}, when the model runs; between {FEWEST_FLOWS} and {MOST_FLOWS:,} "
             "are needed."
         )
     if np.ptp(inside.to_numpy()) == 0:
@@ -84,8 +92,27 @@ def _flow_column(table: pd.DataFrame, column: str | None) -> str:
     source = tables.source_name(table)
     if not measured:
         raise GaugewiseError(f"{source} has no column of flows that vary.")
+    measured = [name for name in measured if _names_a_flow(table, name)] or measured
     if measured[1:]:
         raise GaugewiseError(
             f"{source}: the flow may be any of {listed(measured[:8])}; name it with --column."
         )
     return measured[0]
+
+
+def _names_a_flow(table: pd.DataFrame, column: str) -> bool:
+    name = tables.readable_name(table, column)
+    return bool(units.unit_of(name, None, among=units.FLOWS) or _FLOW.search(units.words(name)))
+
+
+def _to_model_unit(project: Project, name: str, given: str | None, notes: list[str]) -> float:
+    """What to multiply the observed flows by."""
+    unit, wanted = units.unit_of(name, given, among=units.FLOWS), project.unit("flow")
+    if unit is None:
+        notes.append(
+            f"{name} is taken to be in {wanted}, as in the model; --flow-unit says otherwise."
+        )
+    if unit is None or unit == project.flow_unit:
+        return 1.0
+    notes.append(f"{name} was converted from {units.FLOW_LABELS[unit]} to the model's {wanted}.")
+    return units.FLOWS[unit] / units.FLOWS[project.flow_unit]

@@ -82,4 +82,4 @@ OUTPUTS = {
     "outfall_peak": Output("peak of the total flow through all outfalls", "flow", routed=True),
     "flooding_volume": Output("overflow, summed over all nodes", "volume", routed=True),
 }
-DEFAULT_OUTPUT = "runoff_volume"
+DEFAULT_OUTPUT, NETWORK_OUTPUT = "runoff_volume", "outfall_peak"

@@ -11,6 +11,7 @@ from charset_normalizer import from_bytes
 
 from gaugewise.errors import GaugewiseError
 from gaugewise.swmm.inp import InpFile, Row, Token
+from gaugewise.units import FLOW_LABELS
 
 MAX_FILE_BYTES = 500_000_000
 NODE_SECTIONS = (b"JUNC", b"OUTFALL", b"STORAGE", b"DIVIDER")
@@ -18,12 +19,12 @@ LINK_SECTIONS = (b"CONDUIT", b"PUMP", b"ORIFICE", b"WEIR", b"OUTLET")
 # Only names and paths are ever decoded. SWMM's own editor writes in the system's code page.
 _ENCODINGS = ["utf_8", locale.getencoding(), "cp1252"]
 _FLOW_UNITS = {
-    b"CFS": "ft³/s",
-    b"GPM": "gal/min",
-    b"MGD": "Mgal/day",
-    b"CMS": "m³/s",
-    b"LPS": "L/s",
-    b"MLD": "ML/day",
+    b"CFS": "cfs",
+    b"GPM": "gpm",
+    b"MGD": "mgd",
+    b"CMS": "m3/s",
+    b"LPS": "l/s",
+    b"MLD": "mld",
 }
 _US_UNITS = {"volume": "ft³", "length": "ft", "depth": "in", "rate": "in/h"}
 _SI_UNITS = {"volume": "m³", "length": "m", "depth": "mm", "rate": "mm/h"}
@@ -47,14 +48,31 @@ class Project:
         self.files: dict[str, bytes] = {}
         self.hashes = {str(self.path): hashlib.sha256(self.original.data).hexdigest()}
         self.missing: list[Path] = []
+        self.stand_ins: dict[Path, str] = {}  # the name in the scratch folder of each file read
         self.inp = InpFile(self.original.replaced(self._redirections())).without_bom()
         self.subcatchments = list(self.inp.rows(b"SUBCATCHMENT"))
 
+    @property
+    def routes(self) -> bool:
+        """Whether the model routes flow through its network."""
+        ignored = self.inp.option(b"IGNORE_ROUTING", b"NO") == b"YES"
+        return not ignored and self.inp.option(b"FLOW_ROUTING", b"") != b"NONE"
+
+    @property
+    def flow_unit(self) -> str:
+        """The model's unit of flow, as a key of `units.FLOWS`."""
+        return _FLOW_UNITS.get(self.inp.option(b"FLOW_UNITS", b"CFS"), "")
+
     def unit(self, quantity: str) -> str:
         """The model's unit of flow, volume, length, depth or rate; any other text is returned."""
-        flow = self.inp.option(b"FLOW_UNITS", b"CFS")
-        units = _SI_UNITS if flow in (b"CMS", b"LPS", b"MLD") else _US_UNITS
-        return {**units, "flow": _FLOW_UNITS.get(flow, "")}.get(quantity, quantity)
+        units = _SI_UNITS if self.flow_unit in ("m3/s", "l/s", "mld") else _US_UNITS
+        return {**units, "flow": FLOW_LABELS.get(self.flow_unit, "")}.get(quantity, quantity)
+
+    def in_users_terms(self, message: str) -> str:
+        """An engine's message with the user's file names in place of the scratch folder's."""
+        for path, name in self.stand_ins.items():
+            message = message.replace(name, str(path))
+        return message
 
     def name(self, token: Token) -> str:
         """A token as text."""
@@ -84,7 +102,7 @@ class Project:
 
     def _redirections(self) -> dict[Token, bytes]:
         edits = dict(_files_written(self.original))
-        names: dict[Path, str] = {}  # gauges often share one file, which is carried once
+        names = self.stand_ins  # gauges often share one file, which is carried once
         for token in files_read(self.original):
             path = self.locate(token)
             if path not in names:

@@ -10,12 +10,12 @@ from gaugewise.errors import GaugewiseError
 from gaugewise.parallel import Workers
 from gaugewise.progress import Progress, silent
 from gaugewise.swmm import designs, indices
-from gaugewise.swmm.choices import choose_subcatchments, totals_of
-from gaugewise.swmm.parameters import DEFAULT_OUTPUT
+from gaugewise.swmm.cautions import rates_cross
+from gaugewise.swmm.choices import choose_subcatchments, default_outputs, totals_of
 from gaugewise.swmm.project import Project
 from gaugewise.swmm.ranges import Vary, free_ranges, parse_ranges
+from gaugewise.swmm.result import StudyResult
 from gaugewise.swmm.study import PathLike, Study
-from gaugewise.swmm.sweeps import StudyResult
 from gaugewise.wording import count, listed
 
 DEFAULT_SAMPLES = 512
@@ -60,7 +60,7 @@ def sensitivity(
     vary: Vary,
     samples: int | None = None,
     subcatchments: str | Sequence[str] | None = None,
-    outputs: str | Sequence[str] = DEFAULT_OUTPUT,
+    outputs: str | Sequence[str] = (),
     resume: PathLike | None = None,
     seed: int = 0,
     jobs: int = 1,
@@ -79,11 +79,14 @@ def sensitivity(
         raise GaugewiseError(f"Sobol indices need --samples {FEWEST_SAMPLES} or more.")
     designs.check_size(samples * (len(free) + 2))
     chosen = choose_subcatchments(project, subcatchments)
-    totals = totals_of(project, outputs, chosen)
+    totals = totals_of(project, outputs or default_outputs(project, ranges), chosen)
     workers = Workers(jobs, cluster)
     study = Study(
         project, ranges, chosen, totals, workers=workers, progress=progress, resume=resume
     )
+    if clash := rates_cross(project, study.slots, ranges):
+        # Leaving out the runs that fail there would bias every index.
+        raise GaugewiseError(f"{clash} Narrow the ranges, as Sobol indices need every run.")
 
     unit = indices.saltelli_design(designs.sobol(samples, 2 * len(free), seed))
     points = designs.spread(ranges, unit)

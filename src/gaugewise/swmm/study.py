@@ -15,13 +15,14 @@ from gaugewise.parallel import Workers
 from gaugewise.progress import Progress
 from gaugewise.swmm import packing
 from gaugewise.swmm.batches import Batch, Hydrograph, Runs, Totals, run_batch
-from gaugewise.swmm.choices import cautions
+from gaugewise.swmm.cautions import cautions
 from gaugewise.swmm.editing import Template, check_factors, find_slots
 from gaugewise.swmm.engine import EngineError, engine_version, run_engine
 from gaugewise.swmm.journal import Journal, as_bytes, from_bytes
 from gaugewise.swmm.parameters import OUTPUTS
 from gaugewise.swmm.project import Project
 from gaugewise.swmm.ranges import Range
+from gaugewise.swmm.wording import extent
 from gaugewise.wording import count, listed
 
 PathLike = str | Path
@@ -38,9 +39,9 @@ def try_out(project: Project, model: bytes) -> dict[str, Any]:
     try:
         return run_engine(model, project.files, {"job": "try_out", "seconds": TRIAL_SECONDS})
     except EngineError as error:
+        cause = project.in_users_terms(str(error)).rstrip(".")
         missing = f" Not found: {listed(map(str, project.missing))}." if project.missing else ""
-        message = f"{project.path} does not run: {str(error).rstrip('.')}.{missing}"
-        raise GaugewiseError(message) from None
+        raise GaugewiseError(f"{project.path} does not run: {cause}.{missing}") from None
 
 
 class Study:
@@ -61,7 +62,10 @@ class Study:
         self.workers, self.progress = workers, progress
         try_out(project, project.inp.data)
         self.slots = find_slots(project, project.inp, ranges, chosen)
-        self._notes = [*check_factors(self.slots, ranges), *cautions(project, ranges, measure)]
+        self._notes = [
+            *check_factors(self.slots, ranges),
+            *cautions(project, self.slots, ranges, measure),
+        ]
         self.template = Template(project.inp.around(self.slots.tokens), self.slots)
         self.journal = Journal(None if resume is None else Path(resume), self._fingerprint())
         self.finished = self.journal.read()
@@ -69,6 +73,7 @@ class Study:
         self.method: str | None = None  # settled when there are first enough points to check it
         self.runs = self.resumed = 0
         self.failures: list[str] = []
+        self._how: list[str] = []  # why this method, for the report alone
         self._batch_sizes: dict[str, int] = {}
 
     def run(self, points: np.ndarray, label: str = "Running SWMM") -> Runs:
@@ -121,10 +126,12 @@ class Study:
                 s.column: list(s.levels) or {"low": s.low, "high": s.high, "scale": s.scale_name}
                 for s in self.ranges
             },
+            "own_values": {s.column: self._own_values(i) for i, s in enumerate(self.ranges)},
             "subcatchments": "all" if len(names) == len(rows) else names,
             "units": self.units(),
             "engine": f"swmm-toolkit {engine_version()}",
             "method": self.method or PLAIN,
+            "method_reason": " ".join(self._how) or "Each point was a full run.",
             "engine_runs": self.runs,
             "resumed_runs": self.resumed,
             "failed_runs": len(self.failures),
@@ -145,6 +152,10 @@ class Study:
         """How long one ordinary run takes here, as the median over `points`."""
         runs = [partial(run_batch, self._batch(point[None], PLAIN)) for point in points]
         return float(np.median([seconds(run) for run in runs]))
+
+    def _own_values(self, column: int) -> str:
+        own, unit = self.slots.own_values(column), self.ranges[column].parameter.unit
+        return f"{extent(own.min(), own.max())} {self.project.unit(unit)}".strip()
 
     def _keep(self, points: np.ndarray, runs: Runs) -> dict[bytes, str]:
         # Failures are not kept: a process killed from outside looks the same as a crash.
@@ -179,7 +190,7 @@ class Study:
             (quick,) = self.workers.map(run_batch, [self._batch(points[rows], method)])
             if self._matches_plain_runs(points[rows], quick, method):
                 self.method = method
-                self._notes.append(_METHOD_NOTES[method])
+                self._how.append(_METHOD_NOTES[method])
                 yield points[rows], quick
                 return np.delete(points, rows, axis=0)
             self._notes.append(f"The faster {method} runs were not confirmed, so none was used.")
@@ -201,10 +212,10 @@ class Study:
         if self.measure.routed:
             return
         if reason := packing.needs_routing(self.project):
-            self._notes.append(f"Each point was a full run, because {reason}.")
+            self._how.append(f"Each point was a full run, because {reason}.")
             return
         if reason := packing.cannot_pack(self.project, self.chosen):
-            self._notes.append(f"Each point had a run of its own, because {reason}.")
+            self._how.append(f"Each point had a run of its own, because {reason}.")
         else:
             yield PACKED
         yield UNROUTED

@@ -22,12 +22,11 @@ from gaugewise.models.family import Effort
 from gaugewise.parallel import Workers
 from gaugewise.progress import Progress, silent
 from gaugewise.swmm import designs
-from gaugewise.swmm.choices import check_target, choose_subcatchments, totals_of
-from gaugewise.swmm.parameters import DEFAULT_OUTPUT
+from gaugewise.swmm.choices import check_target, choose_subcatchments, default_outputs, totals_of
 from gaugewise.swmm.project import Project
 from gaugewise.swmm.ranges import Range, Vary, with_natural_scales
+from gaugewise.swmm.result import StudyResult
 from gaugewise.swmm.study import PathLike, Study, seconds
-from gaugewise.swmm.sweeps import StudyResult, make_design
 from gaugewise.swmm.wording import efficiency
 from gaugewise.wording import count, figure
 
@@ -88,7 +87,7 @@ def surrogate(
     samples: int | None = None,
     grid: int | None = None,
     subcatchments: str | Sequence[str] | None = None,
-    output: str = DEFAULT_OUTPUT,
+    output: str | None = None,
     target_nse: float | None = None,
     models: Models | None = None,
     effort: Effort = "standard",
@@ -109,7 +108,7 @@ def surrogate(
     project = Project(model)
     check_target(target_nse)
     names = list(requested_models(models, preset_named(preset)) or DEFAULT_MODELS)
-    design = make_design(vary, points, samples=samples, grid=grid, seed=seed)
+    design = designs.make_design(vary, points, samples=samples, grid=grid, seed=seed)
     ranges = with_natural_scales(design.ranges)
     if design.kind == "sobol":
         plans = _sobol_rounds(ranges, samples or DEFAULT_SAMPLES, target_nse is not None, seed)
@@ -121,7 +120,7 @@ def surrogate(
     if not inputs:
         raise GaugewiseError("surrogate needs something to vary, such as --vary width=x0.5:2.")
     chosen = choose_subcatchments(project, subcatchments)
-    totals = totals_of(project, output, chosen)
+    totals = totals_of(project, output or default_outputs(project, ranges)[0], chosen)
     target, *others = totals.outputs
     if others:
         raise GaugewiseError("A surrogate estimates one output: give --output once.")

@@ -1,6 +1,8 @@
-"""Numbers for headlines, where fits are often too close for the usual rounding."""
+"""Numbers as the SWMM jobs write them."""
 
 import math
+
+from gaugewise.wording import figure
 
 
 def efficiency(nse: float) -> str:
@@ -9,3 +11,8 @@ def efficiency(nse: float) -> str:
         return ""
     nines = -math.log10(min(max(1 - nse, 1e-7), 1))
     return f"{nse:.{max(3, math.ceil(nines) + 1)}f}"
+
+
+def extent(low: float, high: float) -> str:
+    """10 to 50, or 10 alone if the ends are the same."""
+    return " to ".join(dict.fromkeys((figure(low, 4), figure(high, 4))))
