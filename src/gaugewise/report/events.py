@@ -121,9 +121,10 @@ def _events(result: EventsResult) -> list[Block]:
     caption = "events.csv has each event's end, warnings and other drivers too."
     if len(events) > MOST_LISTED:
         caption = f"The {MOST_LISTED} with most rain, of {len(events):,}. {caption}"
-    if events["warnings"].any():
-        headings["warnings"] = "warnings"
     shown: pd.DataFrame = events.nlargest(MOST_LISTED, "rain_mm").sort_index()
-    shown = shown.assign(warnings=shown["warnings"] != "")[[*headings]].rename(columns=headings)
+    shown["warnings"] = shown["warnings"] != ""
+    if shown["warnings"].any():
+        headings["warnings"] = "warnings"
+    shown = shown[[*headings]].rename(columns=headings)
     rounded = {name: shown[name].round(3) for name in shown.select_dtypes("float")}
     return [*blocks, Table(shown.assign(**rounded), caption)]

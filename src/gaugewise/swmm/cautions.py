@@ -74,6 +74,6 @@ def _far_from_the_model(project: Project, slots: Slots, ranges: Sequence[Range])
             continue
         if span.low > FAR_FACTOR * own.max() or span.high < own.min() / FAR_FACTOR:
             yield (
-                f"Check the unit of {span.column}: it is {unit} in this model, whose own values "
-                f"({extent(own.min(), own.max())}) are far from {extent(span.low, span.high)}."
+                f"Check the unit of {span.column}: the model has {extent(own.min(), own.max())} "
+                f"{unit}, far from the {extent(span.low, span.high)} {unit} asked for."
             )
