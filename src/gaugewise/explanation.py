@@ -26,6 +26,8 @@ def explain(model: Model, *, form: Form = "text") -> str:
 
     Scaling, smoothing, logarithms and bounds are all folded in, so each gives `predict`'s estimate.
     """
+    if not isinstance(model, Model):
+        raise GaugewiseError("explain takes a model, such as result.model or load_model(path).")
     if form not in get_args(Form):
         raise GaugewiseError(f"form must be one of {', '.join(get_args(Form))}, not {form!r}.")
     formula, named = model.formula(), cast(_HasColumns, model)

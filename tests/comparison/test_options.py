@@ -71,8 +71,22 @@ def test_censored_values_are_neither_dropped_nor_read_as_their_limit(tmp_path):
     estimates = result.model.predict(pd.DataFrame({"x": at}))["estimate"]
     np.testing.assert_allclose(estimates, np.exp(-3 + 0.8 * at + 0.4**2 / 2), rtol=0.1)
     assert result.chosen["n"] == 375 and any("censored" in note for note in result.notes)
+    held = result.predictions
+    assert held["scored_against"].mean() == pytest.approx(truth[held.index - 1].mean(), rel=0.01)
     result.save(tmp_path)
     assert ",<0.05," in (tmp_path / "predictions.csv").read_text()
+
+
+def test_a_censored_concentration_stands_between_zero_and_its_limit():
+    rng = np.random.default_rng(3)
+    x = rng.normal(size=600)
+    latent = 0.06 + 0.05 * x + rng.normal(0, 0.03, 600)
+    below = np.where(latent < 0.05, 0.05, np.nan)
+    table = pd.DataFrame(
+        {"x": x, "nh4": np.where(latent < 0.05, np.nan, latent), "nh4 [below]": below}
+    )
+    held = gw.compare(table, target="nh4", models=["linear"]).predictions
+    assert held["scored_against"][held["observed"].isna()].between(0.002, 0.05).all()
 
 
 def test_samples_take_their_inputs_and_lags_from_a_sensor_record():

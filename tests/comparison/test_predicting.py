@@ -55,7 +55,7 @@ def test_measured_values_show_whether_the_model_still_holds(river):
         (later.assign(do_mg_l=later.do_mg_l + 3), "no longer"),
     ):
         [remark] = model.review(table, model.predict(table), level=0.95)
-        assert verdict in remark and "200 measured values" in remark
+        assert verdict in remark and "200 observed values" in remark
 
 
 def test_inside_the_training_period_the_interval_is_as_wide_as_when_tested(river):
@@ -72,7 +72,7 @@ def test_censored_values_count_when_judging_whether_the_model_holds(river):
         np.where(low, 11, np.nan),
     )
     [remark] = model.review(river, model.predict(river), level=0.95)
-    assert "800 measured values" in remark and "still holds" in remark
+    assert "800 observed values" in remark and "still holds" in remark
 
 
 def test_a_model_of_aggregates_refuses_raw_readings(river):
@@ -80,6 +80,12 @@ def test_a_model_of_aggregates_refuses_raw_readings(river):
     with pytest.raises(gw.GaugewiseError, match="add --resample 4D"):
         model.predict(river)
     assert model.predict(gw.tables.resample(river, "4D"))["estimate"].notna().sum() > 195
+
+
+def test_estimates_line_up_with_a_frame_that_has_no_times(storms):
+    model = gw.compare(storms, target="y", models=["linear"], repeats=1).model
+    shuffled = storms.sample(frac=1, random_state=0)
+    assert (model.predict(shuffled)["estimate"] - storms["y"]).abs().max() < 0.4
 
 
 @pytest.fixture

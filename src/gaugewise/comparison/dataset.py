@@ -23,7 +23,6 @@ from gaugewise.features.lags import days_of, input_values, split_lag
 from gaugewise.features.quantities import quantity_of
 from gaugewise.fitted.pipeline import take
 from gaugewise.tables.columns import own_columns, with_readable_names
-from gaugewise.tables.pairing import duration
 from gaugewise.wording import cell, count, listed
 
 FEWEST_ROWS = 10
@@ -160,7 +159,8 @@ def prepare(
         index = tables.in_zone(index, source.record.index)
     columns = take(columns, positions) | derived.cycles(index)
     low, high = low[positions], high[positions]
-    rows = Rows(columns, days_of(index), low, high, np.where(low == high, low, np.nan))
+    measured = np.where(low == high, low, np.nan)
+    rows = Rows(columns, days_of(index), low, high, measured, measured)
     notes = [*tables.reading_notes(table), *(events.notes if events else []), *notes]
     notes = list(dict.fromkeys(notes))
     clock = index[0] if isinstance(index, pd.DatetimeIndex) else None
@@ -183,7 +183,7 @@ def _union(input_sets: list[list[str]]) -> list[str]:
 def _is_finer(table: pd.DataFrame, resample: str) -> bool:
     """Whether these are readings to aggregate, rather than the odd sample to pair."""
     step = tables.time_step(table.index)
-    return step is not None and step < duration(resample) and tables.is_regular(table.index)
+    return step is not None and step < tables.duration(resample) and tables.is_regular(table.index)
 
 
 def _tidied(table: pd.DataFrame) -> pd.DataFrame:
@@ -204,9 +204,7 @@ def _reasons_to_drop(
     if start is not None:
         reasons["before --from"] = ~on_or_after(table.index, start, "--from")
     if end is not None:
-        last = tables.in_zone(end, table.index)
-        whole_day = last == last.normalize() and ":" not in (end if isinstance(end, str) else "")
-        after = last + pd.Timedelta("1D" if whole_day else "1us")
+        after = tables.end_of(end, table.index)
         reasons["after --to"] = on_or_after(table.index, after, "--to")
     reasons[f"no {target}"] = no_target
     if events is not None:

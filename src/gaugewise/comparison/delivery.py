@@ -21,7 +21,7 @@ def refitted(
     """The model to keep, its interval learned from every error made on unseen rows."""
     finalist, rules = contest.finalists[contest.winner], held_out.rules
     tested, mixture = finalist.model, finalist.mixture
-    rows = held_out.data.rows.filled(held_out.data.rows, rules.inputs)
+    rows = rules.filled(held_out.data.rows, held_out.data.rows)
     splits = [trial.split for trial in held_out.trials if trial.split.repeat == 0]
     estimates = held_out.of(contest.winner)[: sum(len(split.test) for split in splits)]
     pipelines = tested.ensemble.members  # under cross-validation, the contest had every row

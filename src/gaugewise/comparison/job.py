@@ -72,6 +72,7 @@ def compare(
     if effort not in get_args(Effort):
         raise GaugewiseError(f"effort must be quick, standard or thorough, not {effort!r}.")
     requested = requested_models(models, paper)
+    table, test, sensors = (t if t is None else tables.as_table(t) for t in (table, test, sensors))
     sources = {
         k: v for t in (table, test, sensors) if t is not None for k, v in tables.sources(t).items()
     }
@@ -156,7 +157,6 @@ def compare(
 
 
 def _joined(table: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
-    table, test = tables.as_table(table), tables.as_table(test)
     if isinstance(table.index, pd.DatetimeIndex):
         if not isinstance(test.index, pd.DatetimeIndex) or test.index.min() <= table.index.max():
             raise GaugewiseError("The test table's times must follow those of the training table.")
@@ -178,7 +178,7 @@ def _run(
     if not plan.nested:
         trial, contest = run_trial(TrialTask(rows, plan.splits[0], rules, audit), workers, progress)
         return contest, [trial]
-    contest = hold_contest(rows.filled(rows, rules.inputs), rules, workers, progress)
+    contest = hold_contest(rules.filled(rows, rows), rules, workers, progress)
     tasks = (TrialTask(rows, split, rules, audit, contest.winner) for split in plan.splits)
     trials: list[Trial] = []
     progress("Cross-validating", 0, len(plan.splits))

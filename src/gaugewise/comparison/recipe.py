@@ -11,6 +11,7 @@ from gaugewise.evaluation.tuning import Exam
 from gaugewise.features.transforms import HEADROOM, Transform
 from gaugewise.fitted.pipeline import Design, Pipeline, take
 from gaugewise.models.family import Family, Fold, Settings
+from gaugewise.models.linear import Linear
 from gaugewise.models.thinning import informative_rows
 from gaugewise.wording import listed
 
@@ -35,7 +36,7 @@ class Recipe:
     def fit(self, rows: Rows) -> Pipeline:
         design, target = self._transforms(rows)
         x = design.matrix(rows.columns)
-        estimator = self.family(**self.settings).fit(x, target.apply(rows.y))
+        estimator = self.family(**self.settings).fit(x, target.apply(self._taught(rows)))
         correction = 1.0
         if target.kind != "none":
             kept = informative_rows(x, self.family.tuning_rows * 4)
@@ -57,7 +58,9 @@ class Recipe:
             correction = target.bias_correction(y, z[:, tested:])[:, None]
             return np.clip(target.undo(z[:, :tested], correction), *bounds)
 
-        return Exam(Fold(x, target.apply(y), asked), rows.y[split.test], restore)
+        return Exam(
+            Fold(x, target.apply(self._taught(training)[kept]), asked), rows.y[split.test], restore
+        )
 
     def transforms_text(self) -> str:
         inputs = {"none": "", "skewed": ", skewed inputs logged", "log": ", inputs logged"}
@@ -66,7 +69,11 @@ class Recipe:
         logged = inputs[logs] if isinstance(logs, str) else f", {listed(logs)} logged"
         return logged + target[self.target_transform]
 
+    def _taught(self, rows: Rows) -> Floats:
+        is_tobit = self.family is Linear and self.target_transform == rows.censored_scale
+        return rows.latent if is_tobit else rows.y
+
     def _transforms(self, rows: Rows) -> tuple[Design, Transform]:
         inputs = rows.design(self.inputs, self.input_transform).inputs
         design = Design(inputs, self.extras, self.departures, self.departure_only)
-        return design, Transform.fit(rows.y, self.target_transform, self.headroom)
+        return design, Transform.fit(self._taught(rows), self.target_transform, self.headroom)

@@ -3,13 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
-
 from gaugewise.arrays import Floats, Ints, Mask
 from gaugewise.features.derived import Columns
 from gaugewise.features.transforms import Transform
 from gaugewise.fitted.pipeline import Design, take
-from gaugewise.models.censored import Tobit
 
 Logs = str | tuple[str, ...]  # "none", "skewed" or "log" for every input, or the inputs to log
 
@@ -22,7 +19,9 @@ class Rows:
     days: Floats
     low: Floats
     high: Floats
-    y: Floats  # the measured value; for a censored row, its expected value once `filled`
+    y: Floats  # the measured value; for a censored row, its expected value once filled in
+    # Least squares on `latent`, on the scale `censored_scale`, is the censored regression itself.
+    latent: Floats
     censored_scale: str = "none"
 
     def __len__(self) -> int:
@@ -33,7 +32,9 @@ class Rows:
         return self.low != self.high
 
     def take(self, rows: Ints | slice) -> Self:
-        arrays = {name: getattr(self, name)[rows] for name in ("days", "low", "high", "y")}
+        arrays = {
+            name: getattr(self, name)[rows] for name in ("days", "low", "high", "y", "latent")
+        }
         return replace(self, columns=take(self.columns, rows), **arrays)
 
     def design(self, inputs: list[str], logs: Logs) -> Design:
@@ -42,34 +43,3 @@ class Rows:
             name: Transform.fit(self.columns[name], kinds.get(name, "none")) for name in inputs
         }
         return Design(fitted, [], {})
-
-    def filled(self, training: "Rows", inputs: list[str]) -> Self:
-        """Give censored rows the values that a censored regression on `training` expects.
-
-        The regression is on the target or on its logarithm, whichever is the likelier.
-        """
-        if not self.censored.any():
-            return self
-        design = training.design(inputs, "skewed")
-        x, stated = design.matrix(training.columns), training._stated()
-        fits = []
-        for kind in ("none", "log") if stated.min() > 0 else ("none",):
-            limits = training._limits(kind)
-            tobit = Tobit.fit(x, *limits)
-            jacobian = np.log(stated[~training.censored]).sum() if kind == "log" else 0.0
-            fits.append((tobit.log_likelihood(x, *limits) - jacobian, kind, tobit))
-        _, kind, tobit = max(fits, key=lambda fit: fit[0])
-        expected = tobit.expected(design.matrix(self.columns), *self._limits(kind))
-        y = np.where(self.censored, np.exp(expected) if kind == "log" else expected, self.low)
-        return replace(self, y=y, censored_scale=kind)
-
-    def _stated(self) -> Floats:
-        return np.where(np.isinf(self.low), self.high, self.low)
-
-    def _limits(self, kind: str) -> tuple[Floats, Floats]:
-        if kind == "none":
-            return self.low, self.high
-        log = np.log(np.maximum(self._stated(), 1e-300))
-        return np.where(np.isinf(self.low), -np.inf, log), np.where(
-            np.isinf(self.high), np.inf, log
-        )

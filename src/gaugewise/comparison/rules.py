@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gaugewise.comparison.censoring import filled
 from gaugewise.comparison.lineup import BASELINES, Lineup
 from gaugewise.comparison.recipe import Recipe
 from gaugewise.comparison.rows import Logs, Rows
@@ -53,6 +54,9 @@ class Rules:
     def bounds(self, rows: Rows) -> tuple[float, float]:
         floor = 0.0 if cannot_be_negative(self.target, rows.y[~rows.censored]) else -np.inf
         return self.fixed_bounds or (floor, np.inf)
+
+    def filled(self, rows: Rows, training: Rows) -> Rows:
+        return filled(rows, training, self.inputs, self.bounds(training)[0])
 
     def tuning_folds(self, rows: int) -> list[Split]:
         if self.ordered and not self.nested and rows >= FEWEST_ROWS_FOR_FORWARD_FOLDS:

@@ -55,7 +55,7 @@ def run_trial(
     task: TrialTask, workers: Workers | None = None, progress: Progress = silent
 ) -> tuple[Trial, Contest]:
     rules, split = task.rules, task.split
-    rows = task.rows.filled(task.rows.take(split.train), rules.inputs)
+    rows = rules.filled(task.rows, task.rows.take(split.train))
     training, test = rows.take(split.train), rows.take(split.test)
     contest = hold_contest(training, rules, workers, progress)
     sample = training.take(spaced_rows(len(training), MOST_TRAINING_ROWS_SCORED))

@@ -47,6 +47,7 @@ class Interval:
     """
 
     level_offset: float  # the level is ln(estimate + offset); 0 where estimates may be negative
+    least_novelty: float  # rows the model has learned from have none, yet err like any other
     scaler: Scaler
     coefficients: Floats
     quantiles: Floats  # of |error| / size
@@ -61,7 +62,8 @@ class Interval:
         rows = spaced_rows(len(observed), MOST_ROWS)
         seen, observed = seen.take(rows), observed[rows]
         offset = 0.02 * float(np.abs(observed).mean()) if non_negative else 0.0
-        traits = _traits(seen, offset)
+        least_novelty = float(np.quantile(seen.novelty, 0.25))
+        traits = _traits(seen, offset, least_novelty)
         scaler = Scaler.fit(traits)
         design = _design(scaler, traits)
         usual_lead = float(np.median(seen.lead)) + 1
@@ -77,10 +79,19 @@ class Interval:
             scaled[part] = miss[part] / np.exp(design[part] @ coefficients)
         quantiles = np.quantile(scaled, np.linspace(0, 1, min(len(scaled), KEPT_QUANTILES)))
         coefficients = _fit_sizes(design, miss, penalty)
-        return cls(offset, scaler, coefficients, quantiles, len(miss), len(miss) / run, usual_lead)
+        return cls(
+            offset,
+            least_novelty,
+            scaler,
+            coefficients,
+            quantiles,
+            len(miss),
+            len(miss) / run,
+            usual_lead,
+        )
 
     def size(self, now: Circumstances) -> Floats:
-        design = _design(self.scaler, _traits(now, self.level_offset))
+        design = _design(self.scaler, _traits(now, self.level_offset, self.least_novelty))
         return np.exp(design @ self.coefficients) * _ageing(now.lead, self.usual_lead)
 
     def supports(self, level: float) -> bool:
@@ -104,10 +115,11 @@ def _ageing(lead: Floats, usual_lead: float) -> Floats:
     return np.maximum(lead / usual_lead, 1) ** GROWTH_WITH_LEAD
 
 
-def _traits(now: Circumstances, level_offset: float) -> Floats:
+def _traits(now: Circumstances, level_offset: float, least_novelty: float) -> Floats:
     level = np.log(np.maximum(now.estimate, 0) + level_offset) if level_offset else now.estimate
     season = np.nan_to_num(cycle(now.days, DAYS_A_YEAR))
-    return np.column_stack([level, np.log(now.novelty + 0.3), *season, np.tanh(now.inputs / 2)])
+    novelty = np.log(np.maximum(now.novelty, least_novelty) + 0.3)
+    return np.column_stack([level, novelty, *season, np.tanh(now.inputs / 2)])
 
 
 def _design(scaler: Scaler, traits: Floats) -> Floats:

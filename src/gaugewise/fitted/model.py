@@ -40,6 +40,13 @@ def check_level(level: float) -> None:
         raise GaugewiseError(f"The level must lie between 0 and 1, such as 0.95, not {level:g}.")
 
 
+def index_for(given: pd.DataFrame, table: pd.DataFrame) -> pd.Index:
+    """The times of `table`; without times, the caller's own labels, so that results line up."""
+    if isinstance(table.index, pd.DatetimeIndex) or len(given) != len(table):
+        return table.index
+    return given.index
+
+
 def estimates_table(
     index: pd.Index, estimate: Floats, lower: Floats, upper: Floats, flags: Mapping[str, Mask]
 ) -> pd.DataFrame:

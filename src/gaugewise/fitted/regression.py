@@ -13,22 +13,23 @@ from gaugewise.evaluation.monitoring import FEWEST_ROWS_TO_JUDGE, still_holds
 from gaugewise.features.derived import Columns, Derived
 from gaugewise.features.lags import days_of, input_values, split_lag
 from gaugewise.fitted.feedback import Feedback
-from gaugewise.fitted.model import Model, check_level, estimates_table
+from gaugewise.fitted.model import Model, check_level, estimates_table, index_for
 from gaugewise.fitted.pipeline import Ensemble, matrix, take
 from gaugewise.models.formula import Expression
 from gaugewise.storable import storable
 from gaugewise.tables import (
     as_table,
     bounds,
+    duration,
     find_column,
     in_zone,
     is_regular,
     one_site,
     source_name,
+    spoken,
     time_step,
     widen,
 )
-from gaugewise.tables.pairing import spoken
 from gaugewise.wording import count, figure, listed
 
 
@@ -60,7 +61,7 @@ class Regression(Model):
 
     def predict(self, table: pd.DataFrame, *, level: float = 0.95) -> pd.DataFrame:
         check_level(level)
-        table = one_site(widen(as_table(table)))
+        given, table = table, one_site(widen(as_table(table)))
         if self.resample and (steps := self._finer_step(table)):
             raise GaugewiseError(
                 f"The model was fitted to aggregates over {steps[0]}, and {source_name(table)} "
@@ -79,7 +80,7 @@ class Regression(Model):
             fed = {f"no measured {self.target} to start from": run.assumed_start}
         lower, upper, doubts = self.qualify(columns, days, estimate, level, widening)
         flags = self._gaps(table, columns) | doubts | fed
-        return estimates_table(table.index, estimate, lower, upper, flags)
+        return estimates_table(index_for(given, table), estimate, lower, upper, flags)
 
     def qualify(
         self,
@@ -134,7 +135,8 @@ class Regression(Model):
             first, last = pd.to_datetime(self.training_days, unit="D").round("s")
             lines[0] += f" from {first:%Y-%m-%d} to {last:%Y-%m-%d}"
         if self.step_days is not None and np.isfinite(self.training_days).all():
-            lines[0] += f", in steps of {spoken(pd.Timedelta(days=self.step_days))}"
+            step = duration(self.resample) if self.resample else pd.Timedelta(days=self.step_days)
+            lines[0] += f", in steps of {spoken(step)}"
         lines += ["", "Inputs and their training ranges:"]
         ranges = zip(self.inputs, self.domain.low, self.domain.high, strict=True)
         lines += [f"  {name}: {figure(low, 4)} to {figure(high, 4)}" for name, low, high in ranges]
@@ -191,7 +193,7 @@ class Regression(Model):
             level=level,
             tested_rmse=self.held_out.get("rmse", np.nan),
         )
-        return [f"Against {count(rows.sum(), 'measured value')} of {self.target}{which}: {finding}"]
+        return [f"Against {count(rows.sum(), 'observed value')} of {self.target}{which}: {finding}"]
 
     def _finer_step(self, table: pd.DataFrame) -> tuple[str, str] | None:
         """The model's time step and the table's, if the table's readings come much faster."""

@@ -5,11 +5,13 @@ from typing import Self
 
 import numpy as np
 from scipy.special import erfcx, log_ndtr
+from scipy.stats import norm, truncnorm
 
 from gaugewise.arrays import Floats
 from gaugewise.models.scaling import Scaler
 
 MOST_STEPS = 2000
+QUANTILES = 32
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,7 @@ class Tobit:
     """A line with normal errors, fitted by maximum likelihood (Tobin 1958).
 
     Each target lies in [low, high]: the two are equal if measured, and one is infinite if censored.
-    Least squares on `expected` values gives the same line, so they can stand in for any family.
+    Least squares on `expected` values gives the same line.
     """
 
     scaler: Scaler
@@ -48,11 +50,22 @@ class Tobit:
         line = _design(self.scaler, x) @ self.coefficients
         return _conditional_moments(line, self.sigma, low, high)[0]
 
-    def log_likelihood(self, x: Floats, low: Floats, high: Floats) -> float:
+    def spread_between(self, x: Floats, low: Floats, high: Floats) -> Floats:
+        """For each row (a column), equally likely values between `low` and `high`."""
         line = _design(self.scaler, x) @ self.coefficients
-        below, above = (high - line) / self.sigma, (line - low) / self.sigma
-        density = -(below**2) / 2 - np.log(self.sigma * np.sqrt(2 * np.pi))
-        return float(np.where(low == high, density, log_ndtr(np.minimum(below, above))).sum())
+        shares = (np.arange(QUANTILES)[:, None] + 0.5) / QUANTILES
+        limits = (low - line) / self.sigma, (high - line) / self.sigma
+        return np.clip(line + self.sigma * truncnorm.ppf(shares, *limits), low, high)
+
+    def log_likelihood(self, x: Floats, low: Floats, high: Floats) -> float:
+        """Here both bounds of a censored value may be finite."""
+        line = _design(self.scaler, x) @ self.coefficients
+        start, end, measured = (low - line) / self.sigma, (high - line) / self.sigma, low == high
+        # Mirrored into the lower tail, where the logarithm of the normal integral is exact.
+        inner = log_ndtr(np.minimum(end, -start)[~measured])
+        outer = log_ndtr(np.minimum(start, -end)[~measured])
+        densities = norm.logpdf(low[measured], line[measured], self.sigma)
+        return float(densities.sum() + np.sum(inner + np.log1p(-np.exp(outer - inner))))
 
 
 def _design(scaler: Scaler, x: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """The page of a comparison."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -51,9 +53,10 @@ def comparison_sections(result: Comparison) -> list[Section]:
 
 def _estimates(result: Comparison) -> list[Block]:
     caption = "The model drawn here was fitted without these rows."
+    censored = "Censored rows are left out here." if "scored_against" in result.predictions else ""
     return [
         Chart("estimates", draw.observed_and_estimated(result), caption),
-        Chart("scatter", draw.scatter(result)),
+        Chart("scatter", draw.scatter(result), censored),
     ]
 
 
@@ -62,17 +65,20 @@ def _score_table(result: Comparison, columns: list[str], caption: str) -> Table:
     frame = result.scores[[*named, *columns]].replace("", np.nan).dropna(axis=1, how="all")
     if "inputs" in frame:
         sets = [",".join(names) for names in result.held_out.rules.input_sets]
-        frame["inputs"] = [f"[{sets.index(s) + 1}] {s.replace(',', ', ')}" for s in frame["inputs"]]
+        numbered = zip(frame["model"], frame.pop("inputs"), strict=True)
+        frame["model"] = [f"{name}\u00a0[{sets.index(names) + 1}]" for name, names in numbered]
     return Table(frame, caption, result.scores["chosen"].tolist())
 
 
 def _ranking(result: Comparison) -> list[Block]:
     held_out = ["rmse", "self_fed_rmse", "mae", "nse", "r2", "kge", "pbias", "mare", "d", "si"]
+    sets = result.held_out.rules.input_sets
     blocks: list[Block] = [
         "The winner, in blue, was chosen on folds of the training rows. The scores below had no "
         "part in that, so it need not come first among them.",
+        [f"[{number}] {', '.join(names)}" for number, names in enumerate(sets, 1) if len(sets) > 1],
         Chart("ranking", draw.ranking(result)),
-        _score_table(result, [*held_out, "peak_nse", "coverage", "moriasi"], SCORE_KEY),
+        _score_table(result, [*held_out, "peak_nse", "coverage"], SCORE_KEY),
     ]
     remarks = result.scores[result.scores["note"] != ""].drop_duplicates(["model", "note"])
     return [*blocks, [f"{row.model}: {row.note}." for row in remarks.itertuples()]]
@@ -94,11 +100,11 @@ def _leading_families(result: Comparison, most: int) -> list[Key]:
 
 def _leads(result: Comparison) -> list[Block]:
     held_out, verdict = result.held_out, result.verdict
-    rivals = {"best baseline": verdict.baseline, "runner-up": verdict.runner_up}
+    rivals = {"best baseline": verdict.baseline, "best other model": verdict.runner_up}
     lines = [
-        f"Against the {role}, {held_out.label(r.rival)}, the winner's RMSE is "
-        f"{abs(r.lead.gain):.1%} {'lower' if r.lead.gain >= 0 else 'higher'} "
-        f"(95% interval of the gain: {r.lead.low:.1%} to {r.lead.high:.1%}): {r.judgement}."
+        f"Against the {role}, {held_out.label(r.rival)}, the winner's gain in RMSE is "
+        f"{r.lead.gain:+.1%} (95% interval: {r.lead.low:+.1%} to {r.lead.high:+.1%}): "
+        f"{r.judgement}."
         for role, r in rivals.items()
         if r is not None
     ]
@@ -213,14 +219,17 @@ def _flattery(result: Comparison) -> list[Block]:
     if result.flattery.empty:
         return []
     held_out, criterion = result.held_out, result.held_out.rules.criterion
-    honest = held_out.error(held_out.of_each_trials_winner())
-    flattered = result.flattery[f"{criterion}_chosen_on_test"].min()
-    flattered = min(flattered, *(held_out.error(held_out.of(key)) for key in held_out.estimates))
+    honest, flattered = (
+        result.flattery[f"{criterion}_chosen_on_{on}"] for on in ("training", "test")
+    )
+    best = flattered.idxmin()
+    model = result.flattery["model"][best]
     blocks: list[Block] = [
-        f"Choosing model and settings on training rows gives a pooled {criterion.upper()} of "
-        f"{figure(honest)}. Picking whichever did best on the test rows, as the papers do, would "
-        f"have claimed {figure(flattered)}: {1 - flattered / (honest or 1):.0%} better than a user "
-        "would find.",
+        "Picking the setting that does best on the test rows, as the papers do, would have claimed "
+        f"an {criterion.upper()} of {figure(flattered[best])} for {model}: "
+        f"{1 - flattered[best] / (honest[best] or 1):.0%} better than the {figure(honest[best])} "
+        "that it scores with settings chosen on training rows. Choosing the model too inside each "
+        f"split gives {figure(held_out.error(held_out.of_each_trials_winner()))}.",
         Table(result.flattery.rename(columns=lambda name: name.replace("_", " "))),
     ]
     if result.plan.nested and result.settings["preset"]:
@@ -251,7 +260,7 @@ def _training(result: Comparison) -> list[Block]:
         "rows. fit_seconds is CPU time, tuning included."
     )
     blocks: list[Block] = [
-        _score_table(result, [*columns, "fit_seconds", "predict_seconds"], caption),
+        _score_table(result, [*columns, "moriasi", "fit_seconds", "predict_seconds"], caption),
         _score_table(result, ["settings"], "The settings that won in training."),
     ]
     for key in _leading(result, len(result.scores)):
@@ -270,12 +279,15 @@ def _readable_rivals(result: Comparison) -> list[Section]:
     for key in _leading(result, len(result.scores)):
         best.setdefault(key[0], key)
     rivals = [
-        key for name, key in best.items() if name not in (result.model.name, "mean", "persistence")
+        key
+        for name, key in best.items()
+        if name not in (result.model.name, "mean", "persistence", "mlp", "svr")
     ]
     models = [
         result.contest.finalists[key].model for key in rivals if key in result.contest.finalists
     ]
-    return [section for model in models for section in readable_sections(model, chosen=False)]
+    sections = (section for model in models for section in readable_sections(model, chosen=False))
+    return [replace(section, folded=True) for section in sections]
 
 
 def _rows(result: Comparison) -> list[Block]:

@@ -205,7 +205,7 @@ def loss_curve(training: Floats, validation: Floats) -> go.Figure:
         if np.isfinite(curve).any():
             epochs = charts.sample(len(curve), 1000)
             figure.add_scatter(x=epochs + 1, y=curve[epochs], name=name, mode="lines")
-    return figure.update_layout(yaxis_type="log", showlegend=True)
+    return figure.update_layout(yaxis={"type": "log", "tickformat": ".3~g"}, showlegend=True)
 
 
 def _measured(result: Comparison) -> pd.DataFrame:

@@ -39,6 +39,7 @@ Block = str | list[str] | Chart | Table | Code  # a paragraph, a bulleted list, 
 class Section:
     title: str
     blocks: Sequence[Block]
+    folded: bool = False  # an appendix: closed until clicked, and left out of a print
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The one CSV writer."""
 
+import io
 import re
 
 import numpy as np
@@ -34,7 +35,9 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
             columns.append(_with_limits(cells, frame, str(name)))
     written = pd.DataFrame(dict(enumerate(columns)))
     written.columns = pd.Index([_as_text(str(name)) for name in names])
-    return written.to_csv(index=False, lineterminator="\n").encode("utf-8", "replace")
+    buffer = io.BytesIO()
+    written.to_csv(buffer, index=False, lineterminator="\n", encoding="utf-8", errors="replace")
+    return buffer.getvalue()
 
 
 def _cells(column: pd.Series, offsets: Floats | None) -> pd.Series:
@@ -84,7 +87,8 @@ def iso_times(times: pd.DatetimeIndex, offsets: Floats | None = None) -> np.ndar
         endings = np.array([offset_text(offset) for offset in distinct], dtype=str)[codes]
     blank = np.isnat(clock)
     has_fractions = (clock[~blank].view(np.int64) % 1_000_000).any()
-    text = np.datetime_as_string(clock, unit="us" if has_fractions else "s")
+    unit, width = ("us", 26) if has_fractions else ("s", 19)
+    text = np.datetime_as_string(clock, unit=unit).astype(f"U{width}")  # NumPy leaves twice that
     return np.where(blank, "", np.char.add(text, endings))
 
 
