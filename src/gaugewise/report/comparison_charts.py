@@ -62,6 +62,11 @@ def observed_and_estimated(result: Comparison) -> go.Figure:
             mode="markers",
             marker=hollow,
         )
+    # One flood's interval must not flatten the rest of the picture.
+    values = table[["observed", "estimate"]].to_numpy()
+    low, high = np.nanmin(values), np.nanmax(values)
+    if table["upper"].max() > high + (high - low) / 2:
+        figure.update_yaxes(range=[low - (high - low) / 20, high + (high - low) / 2])
     return _with_log_switch(figure, table["observed"].to_numpy(), "y")
 
 

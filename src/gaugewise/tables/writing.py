@@ -87,8 +87,8 @@ def iso_times(times: pd.DatetimeIndex, offsets: Floats | None = None) -> np.ndar
         endings = np.array([offset_text(offset) for offset in distinct], dtype=str)[codes]
     blank = np.isnat(clock)
     has_fractions = (clock[~blank].view(np.int64) % 1_000_000).any()
-    unit, width = ("us", 26) if has_fractions else ("s", 19)
-    text = np.datetime_as_string(clock, unit=unit).astype(f"U{width}")  # NumPy leaves twice that
+    text = np.datetime_as_string(clock, unit="us" if has_fractions else "s")
+    text = text.astype("U26" if has_fractions else "U19")  # NumPy reserves twice the width
     return np.where(blank, "", np.char.add(text, endings))
 
 
