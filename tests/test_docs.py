@@ -19,7 +19,7 @@ def blocks(page):
 
 
 @pytest.mark.skipif(shutil.which("sh") is None, reason="the manual's commands need a POSIX shell")
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for language, code in blocks(page):

@@ -176,11 +176,12 @@ class Regression(Model):
     ) -> list[str]:
         # A censored value is taken as the nearest to the estimate that it could be.
         observed = np.clip(estimates["estimate"].to_numpy(), *bounds(table, self.target))
-        usable = ~np.isnan(observed)
+        usable, which = ~np.isnan(observed), ""
         if self.status_column is not None and self.status_column in table:
             usable &= (table[self.status_column] == "ok").to_numpy()
+            which = " (status ok only; events that the model learned from flatter it)"
         new = usable & (lead_days(days, self.training_days) > 0)
-        rows, which = usable, ""
+        rows = usable
         if new.sum() >= FEWEST_ROWS_TO_JUDGE:
             rows, which = new, " from outside the training period"
         elif np.isfinite(self.training_days[0]) and not new.any():

@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader
-from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from plotly.offline import get_plotlyjs
 
 from gaugewise.report.page import Chart, Page, Table
@@ -23,7 +22,8 @@ def _table_view(table: Table) -> dict[str, Any]:
         frame = frame.reset_index(allow_duplicates=True)
     return {
         "columns": [str(column) for column in frame.columns],
-        "numeric": [is_numeric_dtype(kind) and not is_bool_dtype(kind) for kind in frame.dtypes],
+        # Numbers and times are set right, and never wrap.
+        "numeric": [kind.kind in "iufM" for kind in frame.dtypes],
         "rows": [[cell(value) for value in row] for row in frame.itertuples(index=False)],
         "highlight": list(table.highlight),
         "links": {name: "./" + quote(path) for name, path in table.links.items()},
