@@ -157,6 +157,37 @@ def test_gaugings_without_dates_get_a_static_rating(tmp_path):
     assert tmp_path / "report.html" in result.save(tmp_path)
 
 
+def test_estimates_line_up_with_a_frame_that_has_no_times():
+    rows = RIVER.reset_index(drop=True).iloc[[7, 3, 20]]
+    assert static(RIVER).model.predict(rows).index.tolist() == [7, 3, 20]
+
+
+def test_the_headline_claims_only_what_the_gaugings_can_show():
+    assert "no abrupt shift" in gw.fit_rating(planted_river(20), score=False).headline()
+    assert "no abrupt" not in gw.fit_rating(planted_river(8), score=False).headline()
+    jumped = gw.fit_rating(planted_river(40, shifts={37: 0.3}), method="drift", score=False)
+    assert len(jumped.periods) == 1 and "no abrupt" not in jumped.headline()
+    for size, quoted in ((8, False), (50, True)):
+        headline = gw.fit_rating(planted_river(size), method="static").headline()
+        assert ("past the last gauging" in headline) == quoted
+
+
+def test_a_record_on_another_datum_is_remarked_on():
+    notes = static(RIVER, record=RIVER[["stage_m"]] + 100).notes
+    assert "24 flagged, most often as 'stage_m above gauged range'" in notes[-1]
+
+
+def test_stages_that_are_elevations_keep_their_millimetres(read_report, tmp_path):
+    river = planted_river(20, noise=0.0)
+    river["stage_m"] += 1500.004
+    river.iloc[5, :2] = 1501.234, 900.0
+    result = static(river)
+    result.save(tmp_path)
+    text = read_report(tmp_path / "report.html")
+    assert "1501.234" in text and "1500.304" in text and "(h − 1500.304" in text
+    assert f"{result.table.index[0]:.3f}" in text
+
+
 def test_a_visit_is_never_split_between_fitting_and_scoring():
     river = planted_river(20, noise=0.1)
     again = river.set_axis(river.index + pd.Timedelta("1h"))
@@ -175,7 +206,9 @@ def test_a_visit_is_never_split_between_fitting_and_scoring():
         (RIVER.set_axis(["a", "b"], axis=1), [], "name it with --stage"),
         (RIVER, ["--stage", "stage_n"], "Did you mean"),
         (RIVER, ["--break", "1990-01-01"], "before and after"),
-        (RIVER, ["--table-date", "01/02/2002"], "is not a date"),
+        (RIVER, ["--table-date", "01/02/2002"], "as different dates"),
+        (RIVER, ["--uncertainty", "stage_m"], "cannot also be the uncertainty"),
+        (RIVER.assign(**{f"code{n}": "x" for n in range(12)}).iloc[:, :0:-1], [], "discharge_m3s"),
         (RIVER, ["--outlier", "99"], "no gauging at"),
         (RIVER, ["--dbscan"], "only with --method mlp"),
         (RIVER.reset_index(drop=True).rename_axis("row"), ["--method", "drift"], "has no dates"),
@@ -196,7 +229,7 @@ def test_daily_means_are_weighted_by_time_and_errors_do_not_average_out():
         daily = daily_means(estimates)
         assert daily["estimate"].iloc[:2].tolist() == pytest.approx([12, 36])
         total = volumes(daily).loc["all"]
-        assert total.tolist() == pytest.approx([*(48 * 86_400 * np.array([1, 0.9, 1.2])), 2, 1])
+        assert total.tolist() == pytest.approx([*(48 * 86_400 * np.array([1, 0.9, 1.2])), 2, 364])
 
 
 def test_a_gap_is_not_bridged_and_daily_readings_stand_for_their_days():

@@ -103,12 +103,13 @@ class _Depth:
 
 
 def _stage_per_flow(stage: Floats, flow: Floats) -> float:
-    """A weighted median of slopes between gaugings close in time, which jumps cannot mislead."""
-    lags = range(1, min(6, len(stage)))
+    """A weighted median of slopes between gaugings close in time, so that few span any one jump."""
+    lags = range(1, np.clip(len(stage) // 5, 1, 5) + 1)
     rise = np.concatenate([stage[lag:] - stage[:-lag] for lag in lags])
     run = np.concatenate([flow[lag:] - flow[:-lag] for lag in lags])
     rise, run = rise[run != 0], run[run != 0]
-    weight = np.minimum(np.abs(run), np.quantile(np.abs(run), 0.8))
+    # Capped low, or the two pairs of one mistyped flood would outweigh a short record.
+    weight = np.minimum(np.abs(run), np.quantile(np.abs(run), 0.4))
     slope = float(np.quantile(rise / run, 0.5, weights=weight, method="inverted_cdf"))
     return slope if slope > 0 else float(stage.std() / flow.std())
 

@@ -24,6 +24,7 @@ _GRADE = r"grade|quality|rated|rating diff"
 _REMARKS = r"control|conditions?|remarks?|comments?|notes?|qualifiers?|flags?|ice|backwater"
 _DENIED = r"\b(no|not|without|free of|clear of) (\w+ )?(ice|backwater)( or \w+)?|\bice (free|out)"
 
+MOST_NAMED = 12
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
 _UNITS = {
     "m": r"m|met(re|er)s?|masl|maod",
@@ -61,8 +62,11 @@ def find_reading(table: pd.DataFrame, quantity: str, *, remedy: str) -> str:
             raise GaugewiseError(
                 f"{source_name(table)}: the {quantity} could be any of {listed(found)}; {remedy}."
             )
-    columns = listed(" ".join(name.split()) for name in own_columns(table)[:12])
-    raise GaugewiseError(f"{source_name(table)} has no {quantity} among {columns}; {remedy}.")
+    # Numbers first: in an agency's file they come after a dozen columns of codes.
+    names = sorted(own_columns(table), key=lambda name: not _is_numeric(table, name))
+    shown = [" ".join(name.split()) for name in names[:MOST_NAMED]]
+    shown += [f"{len(names) - MOST_NAMED} more"] if len(names) > MOST_NAMED else []
+    raise GaugewiseError(f"{source_name(table)} has no {quantity} among {listed(shown)}; {remedy}.")
 
 
 def stage_unit(name: str) -> str | None:

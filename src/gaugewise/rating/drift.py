@@ -14,15 +14,14 @@ from gaugewise.arrays import Floats, Mask
 from gaugewise.rating.bed import Bed, Stages
 from gaugewise.rating.bed_fit import fit_bed
 from gaugewise.rating.curve import Band, Curve, Fit, Options, departure_reasons, within
-from gaugewise.rating.gaugings import DAYS_PER_YEAR, Gaugings
+from gaugewise.rating.gaugings import DAYS_PER_YEAR, Gaugings, without_strays
 from gaugewise.rating.protocols import between_folds, log_errors, typical_log_error
 from gaugewise.rating.surface import Surface, fit_surface
 from gaugewise.storable import storable
 
 DAYS_AT_ONCE = 1000  # each holds a covariance matrix
-LIMITS = np.array(
-    [0.1, 0.2, 0.4, 0.8, 1.6, 4.0]
-)  # on the bed's departure from the surface, in ln Q
+# On the bed's departure from the surface, in ln Q.
+LIMITS = np.array([0.1, 0.2, 0.4, 0.8, 1.6, 4.0])
 WEIGHTS = np.array([0.0, 0.25, 0.5, 0.75, 1.0])
 BED_ALONE_ODDS = 10.0  # it extrapolates by hydraulics, so it wins a tie
 TAIL_DEGREES = 30
@@ -138,6 +137,7 @@ def fit_drift(gaugings: Gaugings, options: Options) -> Fit:
     day, smoothed = gaugings.day, bed.track.smoothed()
     surface = fit_surface(gaugings, float(bed.zero_flow_stage(day).min()))
     by_bed, by_surface, departure, error = _left_out(bed, surface, gaugings)
+    departure = without_strays(departure * gaugings.flowing, outlier)
     blend = _choose_blend(gaugings, by_bed, by_surface)
     jump = np.abs((bed.track.jumps * smoothed.state_score).sum(axis=1))
     dated = np.isin(np.arange(len(day)), np.searchsorted(day, options.breaks))

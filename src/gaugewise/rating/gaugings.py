@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaugewise.arrays import Floats
+from gaugewise.arrays import Floats, Mask
 
 DAYS_PER_YEAR = 365.25
 MAD_TO_SD = 1.4826
+STRAYS = 2  # outliers on one side of a curve that are not yet a pattern
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,16 @@ class Gaugings:
 def robust_sd(values: Floats) -> float:
     """The standard deviation about zero that a few wild values cannot move."""
     return MAD_TO_SD * float(np.median(np.abs(values)))
+
+
+def without_strays(departure: Floats, outlier: Mask) -> Floats:
+    """Bring the wildest outliers on each side in to the next departure on that side.
+
+    In a short record the tail of the departures is a single gauging, so one mistyped number would
+    otherwise set the width of every interval.
+    """
+    ordered = np.sort(np.append(departure, np.zeros(STRAYS + 1)))
+    return np.where(outlier, departure.clip(ordered[STRAYS], ordered[-STRAYS - 1]), departure)
 
 
 def days_to_nearest(day: Floats, visits: Floats) -> Floats:

@@ -44,10 +44,7 @@ def day_numbers(times: pd.Index, clock: pd.Timestamp) -> Floats:
 
 
 def day_number(when: When, clock: pd.Timestamp) -> float:
-    text = str(when)
-    if not text[:4].isdigit():  # 01/02/2020 means two different days
-        raise GaugewiseError(f"'{text}' is not a date; write it as 2020-12-31.")
-    return float(day_numbers(pd.DatetimeIndex([in_zone(text, clock)]), clock)[0])
+    return float(day_numbers(pd.DatetimeIndex([in_zone(when, clock)]), clock)[0])
 
 
 def dates(day: Floats) -> np.ndarray:
@@ -79,6 +76,8 @@ def take_in(
         )
     uncertainty = find_column(table, uncertainty) if uncertainty else find_uncertainty(table)
     error = np.full(len(table), np.nan)
+    if uncertainty in (stage, discharge):
+        raise GaugewiseError(f"{source}: '{uncertainty}' cannot also be the uncertainty.")
     if uncertainty is not None:
         error, reading = relative_errors(table, uncertainty, q)
         notes.append(f"Each gauging's uncertainty is read from '{uncertainty}' as {reading}.")

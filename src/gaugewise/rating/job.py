@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from gaugewise.arrays import Floats
 from gaugewise.errors import GaugewiseError
 from gaugewise.parallel import Workers
 from gaugewise.progress import Progress, silent
-from gaugewise.rating import outputs, selection
+from gaugewise.rating import outputs, request, selection
 from gaugewise.rating.curve import Fit, Options
-from gaugewise.rating.intake import Intake, When, dates, day_number, take_in
-from gaugewise.rating.methods import METHODS, fit_method
+from gaugewise.rating.intake import Intake, When, day_number, take_in
+from gaugewise.rating.methods import fit_method
 from gaugewise.rating.model import RatingModel
 from gaugewise.rating.network import Network
 from gaugewise.rating.periods import checks_by_period
@@ -22,11 +21,9 @@ from gaugewise.rating.record import daily_means, volumes
 from gaugewise.rating.result import RatingResult, skill_sentence
 from gaugewise.tables import (
     as_table,
-    find_column,
     one_site,
     readable_name,
     reading_notes,
-    source_name,
     sources,
     widen,
 )
@@ -68,7 +65,7 @@ def fit_rating(
     `hidden`, `solver`, `with_time`, `dbscan` and `epsilon` belong to mlp. `score=False` skips the
     scoring on visits left out, which is most of the work; the rating is the same.
     """
-    table = one_site(widen(as_table(gaugings if time is None else _timed(gaugings, time))))
+    table = one_site(widen(as_table(gaugings if time is None else request.timed(gaugings, time))))
     intake = take_in(
         table, stage=stage, discharge=discharge, uncertainty=uncertainty, outliers=outliers
     )
@@ -82,11 +79,13 @@ def fit_rating(
         epsilon=epsilon,
         seed=seed,
     )
-    _check_request(intake, method, options, needs_dates=len(breaks) > 0 or table_date is not None)
-    options = replace(options, breaks=_break_days(intake, method, breaks))
+    request.check_request(
+        intake, method, options, needs_dates=len(breaks) > 0 or table_date is not None
+    )
+    options = replace(options, breaks=request.break_days(intake, method, breaks))
     if intake.clock is not None and table_date is not None:
         day_number(table_date, intake.clock)  # refuse a bad date before the work, not after it
-    record = None if record is None else _stage_record(record)
+    record = None if record is None else request.stage_record(record)
 
     # Small matrices: more threads only wait for each other.
     with threadpool_limits(limits=1):
@@ -151,59 +150,6 @@ def _result(
         fits=fits,
         intake=intake,
     )
-
-
-def _break_days(intake: Intake, method: str, breaks: Sequence[When]) -> Floats:
-    if intake.clock is None or len(breaks) == 0:
-        return np.empty(0)
-    if method == "static":
-        raise GaugewiseError("A static rating has no breaks; use another --method.")
-    days, (first, last) = (
-        [day_number(day, intake.clock) for day in breaks],
-        intake.gaugings.day[[0, -1]],
-    )
-    for named, day in zip(breaks, days, strict=True):
-        if not first < day <= last:
-            raise GaugewiseError(
-                f"The break on {named} needs gaugings before and after it, but they run from "
-                f"{dates(first)} to {dates(last)}."
-            )
-    return np.unique(days)
-
-
-def _stage_record(frame: pd.DataFrame) -> pd.DataFrame:
-    record = one_site(widen(as_table(frame)))
-    if not isinstance(record.index, pd.DatetimeIndex) or record.index.isna().all():
-        raise GaugewiseError(f"{source_name(record)} has no times, so it is not a stage record.")
-    return record
-
-
-def _timed(frame: pd.DataFrame, time: str) -> pd.DataFrame:
-    if time in (frame.index.name, *frame.attrs.get("time_columns", ())):
-        return frame
-    return frame.rename(columns={find_column(frame, time): "time"}).reset_index(drop=True)
-
-
-def _check_request(intake: Intake, method: str, options: Options, *, needs_dates: bool) -> None:
-    if method != "auto" and method not in METHODS:
-        raise GaugewiseError(f"There is no method '{method}'; use auto, {', '.join(METHODS)}.")
-    if min(options.max_periods, options.max_segments) < 1:
-        raise GaugewiseError("A rating needs at least one period and one segment.")
-    if options.epsilon is not None and not 0 < options.epsilon < np.inf:
-        raise GaugewiseError(f"DBSCAN's ε must be above zero, not {options.epsilon:g}.")
-    plain = Options(
-        max_periods=options.max_periods, max_segments=options.max_segments, seed=options.seed
-    )
-    if method != "mlp" and repr(options) != repr(plain):
-        raise GaugewiseError("The network's settings and DBSCAN apply only with --method mlp.")
-    timeless = method in ("auto", "static") or (
-        method == "mlp" and not (options.with_time or options.dbscan)
-    )
-    if intake.clock is None and (needs_dates or not timeless):
-        raise GaugewiseError(
-            f"{source_name(intake.table)} has no dates, so its rating cannot change in time; name "
-            "their column with --time, or use the static method with no dates among the options."
-        )
 
 
 def _fit_methods(
@@ -290,4 +236,10 @@ def _add_record(result: RatingResult, record: pd.DataFrame) -> None:
     result.volumes = volumes(result.daily)
     result.sources |= sources(record)
     remarks = [*reading_notes(record), *result.model.review(record, result.estimates, level=0.95)]
+    unrated, flagged = result.estimates["estimate"].isna(), result.estimates["flag"] != ""
+    if flagged.any():
+        remarks.append(
+            f"{(~unrated).sum():,} of {count(len(record), 'reading')} rated; {flagged.sum():,} "
+            f"flagged, most often as '{result.estimates['flag'][flagged].mode()[0]}'."
+        )
     result.notes += [f"Stage record: {remark}" for remark in remarks]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gaugewise.arrays import Floats, Mask
 from gaugewise.errors import GaugewiseError
-from gaugewise.fitted import Model, check_level, estimates_table
+from gaugewise.fitted import Model, check_level, estimates_table, index_for
 from gaugewise.models.formula import Column, Expression, call, if_at_most
 from gaugewise.rating.columns import METRES, find_reading, stage_unit
 from gaugewise.rating.curve import Curve
@@ -28,6 +28,11 @@ TABLE_ROWS = 100
 EQUATION_SEGMENTS = 4
 
 
+def _stage(value: float) -> str:
+    """Five decimals or so, since a stage may be an elevation whose leading digits never change."""
+    return f"{value:.{5 + len(f'{abs(value):.0f}')}g}"
+
+
 class Equation(NamedTuple):
     law: PowerLaw
     departure: float  # its largest from the rating over the gauged flows, as a share
@@ -35,8 +40,8 @@ class Equation(NamedTuple):
     def text(self) -> str:
         rows = self.law.table()
         lines = [
-            f"Q = {row.b:.6g} (h {'−' if row.h0 >= 0 else '+'} {abs(row.h0):.6g})^{row.c:.6g}"
-            f"   for h above {row.from_stage:.6g}"
+            f"Q = {row.b:.6g} (h {'−' if row.h0 >= 0 else '+'} {_stage(abs(row.h0))})^{row.c:.6g}"
+            f"   for h above {_stage(row.from_stage)}"
             for _, row in rows.iterrows()
         ]
         if self.departure:
@@ -67,7 +72,7 @@ class RatingModel(Model):
 
     def predict(self, table: pd.DataFrame, *, level: float = 0.95) -> pd.DataFrame:
         check_level(level)
-        table = one_site(widen(as_table(table)))
+        given, table = table, one_site(widen(as_table(table)))
         column, factor = self._stage_column(table)
         day = np.full(len(table), self.visits[-1])
         flags = {}
@@ -76,7 +81,8 @@ class RatingModel(Model):
             flags["missing time"] = np.isnan(day)
         elif not self.is_static:
             flags["no time, so rated as at the last gauging"] = np.ones(len(table), dtype=bool)
-        return self._estimates(table.index, day, numbers(table, column) * factor, level, flags)
+        stage = numbers(table, column) * factor
+        return self._estimates(index_for(given, table), day, stage, level, flags)
 
     def _estimates(
         self, index: pd.Index, day: Floats, stage: Floats, level: float, flags: dict[str, Mask]
@@ -198,7 +204,7 @@ class RatingModel(Model):
         lines = [
             f"Estimates {self.target} from {self.stage} "
             f"by {METHODS[self.method].title} ({self.method}).",
-            f"Gauged from {lowest:g} to {highest:g} ({self.stage}), "
+            f"Gauged from {_stage(lowest)} to {_stage(highest)} ({self.stage}), "
             f"and from {figure(least)} to {figure(most)} ({self.target}).",
         ]
         if self.clock is not None:

@@ -12,12 +12,16 @@ from gaugewise.errors import GaugewiseError
 from gaugewise.models.mlp import MLP
 from gaugewise.rating.curve import Band, Curve, Fit, Options
 from gaugewise.rating.gaugings import Gaugings, lone_floods
+from gaugewise.rating.power_law import PowerLaw
 from gaugewise.rating.scatter import Scatter, measure_scatter
+from gaugewise.rating.static import fit_static
+from gaugewise.rating.stepped import Stepped
 from gaugewise.storable import storable
 
 NEIGHBOURS = 6  # DBSCAN's m, the point itself included
 UPDATES = 60_000
 BATCH = 16
+SCATTER_FOLDS = 3
 ROWS_AT_ONCE = 100_000
 ISOLATED = "isolated in time, stage and discharge (DBSCAN)"
 
@@ -30,6 +34,7 @@ class Network(Curve):
     origin: float  # of the logarithm of stage
     lowest: float
     highest: float
+    beyond: PowerLaw  # sigmoids level off, so outside the gauged stages this gives the shape
     scatter: Scatter
     epsilon: float | None
 
@@ -44,16 +49,20 @@ class Network(Curve):
         )
 
     def discharge(self, day: Floats, stage: Floats) -> Floats:
-        x = _inputs(day, stage, self.origin, self.with_time)
+        gauged = stage.clip(self.lowest, self.highest)
+        x = _inputs(day, gauged, self.origin, self.with_time)
         log_flow = np.empty(len(x))
         for first in range(0, len(x), ROWS_AT_ONCE):
             rows = slice(first, first + ROWS_AT_ONCE)
             log_flow[rows] = self.mlp.predict(x[rows])
-        return np.where(stage > self.origin, np.exp(log_flow), 0.0)
+        edge = self.beyond(gauged)
+        # Where the power law is dry at the lowest gauging, there is no flow below it.
+        ratio = np.divide(self.beyond(stage), edge, out=1.0 * (stage == gauged), where=edge > 0)
+        return np.exp(log_flow) * ratio
 
 
 def _inputs(day: Floats, stage: Floats, origin: float, with_time: bool) -> Floats:
-    log_stage = np.log(np.maximum(stage - origin, 1e-12))
+    log_stage = np.log(stage - origin)
     return np.column_stack([day, log_stage] if with_time else [log_stage])
 
 
@@ -72,6 +81,19 @@ def dbscan_outliers(points: Floats, epsilon: float | None) -> tuple[Mask, float]
     return DBSCAN(eps=epsilon, min_samples=NEIGHBOURS).fit_predict(points) < 0, epsilon
 
 
+def _trained(x: Floats, log_flow: Floats, options: Options) -> MLP:
+    return MLP(
+        hidden=options.hidden,
+        activation="logistic",
+        solver=options.solver,
+        epochs=max(UPDATES * BATCH // max(len(x), 200), 1),
+        batch_size=BATCH,
+        patience=None,
+        validation_share=0.0,
+        random_state=options.seed,
+    ).fit(x, log_flow)
+
+
 def fit_network(everything: Gaugings, options: Options) -> Fit:
     gaugings = everything.take(everything.flowing)
     stage, log_flow = gaugings.stage, np.log(gaugings.discharge)
@@ -83,22 +105,21 @@ def fit_network(everything: Gaugings, options: Options) -> Fit:
         if isolated.all():
             raise GaugewiseError(f"DBSCAN with ε = {epsilon:g} keeps no gauging; raise --epsilon.")
         isolated &= ~lone_floods(gaugings)
-    kept = gaugings.take(~isolated)
-    x, y = _inputs(kept.day, kept.stage, origin, options.with_time), log_flow[~isolated]
-    mlp = MLP(
-        hidden=options.hidden,
-        activation="logistic",
-        solver=options.solver,
-        epochs=max(UPDATES * BATCH // max(len(y), 200), 1),
-        batch_size=BATCH,
-        patience=None,
-        validation_share=0.0,
-        random_state=options.seed,
-    ).fit(x, y)
-    # A network has more weights than it uses; a quarter of the gaugings is a working allowance.
-    parameters = min(mlp.weights_.size, len(y) / 4)
-    scatter = measure_scatter(kept, y - mlp.predict(x), parameters=parameters)
+    kept, x = gaugings.take(~isolated), _inputs(gaugings.day, stage, origin, options.with_time)
+    mlp = _trained(x[~isolated], log_flow[~isolated], options)
+    # A network can pass through every gauging, so its scatter is measured on visits left out.
+    residual, fold = np.empty(len(x)), gaugings.visit % SCATTER_FOLDS
+    for number in range(SCATTER_FOLDS):
+        out, seen = fold == number, (fold != number) & ~isolated
+        other = _trained(x[seen], log_flow[seen], options) if seen.sum() > 1 else mlp
+        residual[out] = log_flow[out] - other.predict(x[out])
+    scatter = measure_scatter(gaugings, residual, ~isolated, parameters=0)
     reasons = np.full(len(everything), "", dtype=object)
     reasons[everything.flowing] = np.where(isolated, ISOLATED, "")
     lowest, highest = float(kept.stage.min()), float(kept.stage.max())
-    return Fit(Network(mlp, options.with_time, origin, lowest, highest, scatter, epsilon), reasons)
+    static = fit_static(everything, options).curve
+    assert isinstance(static, Stepped)
+    curve = Network(
+        mlp, options.with_time, origin, lowest, highest, static.laws[0], scatter, epsilon
+    )
+    return Fit(curve, reasons)

@@ -20,9 +20,8 @@ VOLUMES = ["volume", "volume_lower", "volume_upper"]
 def daily_means(estimates: pd.DataFrame) -> pd.DataFrame:
     """A row a calendar day, on the record's own clock. Volumes are discharge times seconds."""
     times = pd.DatetimeIndex(estimates.index).tz_localize(None)
-    when = (times.to_numpy(dtype="datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(
-        1, "D"
-    )
+    since_1970 = times.to_numpy(dtype="datetime64[us]") - np.datetime64(0, "us")
+    when = since_1970 / np.timedelta64(1, "D")
     first, last = np.floor(np.nanmin(when)), np.floor(np.nanmax(when))
     midnights = np.arange(first, last + 2)
     rated = estimates["estimate"].notna().to_numpy() & np.isfinite(when)
@@ -65,13 +64,17 @@ def _time_weighted(
     for column in values.T:
         level = np.interp(knots, when, column)
         totals.append(np.bincount(day, length * (level[1:] + level[:-1]) / 2, days))
-    return np.column_stack(totals) / np.where(covered > 0, covered, np.nan)[:, None], covered.round(
-        9
-    )
+    means = np.column_stack(totals) / np.where(covered > 0, covered, np.nan)[:, None]
+    return means, covered.round(9)
 
 
 def volumes(daily: pd.DataFrame) -> pd.DataFrame:
-    """A row a calendar year and one for the whole record, summed over the days that have a mean."""
+    """A row a calendar year and one for all of them, summed over the days that have a mean.
+
+    Days before and after the record are missing too, so that a part year never looks whole.
+    """
+    first, last = pd.DatetimeIndex(daily.index).year[[0, -1]]
+    daily = daily.reindex(pd.date_range(f"{first:04}-01-01", f"{last:04}-12-31"))
     counted = daily[VOLUMES].assign(
         days=daily["volume"].notna().astype(int), days_missing=daily["volume"].isna().astype(int)
     )

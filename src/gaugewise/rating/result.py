@@ -6,12 +6,15 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from gaugewise.rating.checks import LEAST_GAUGINGS
 from gaugewise.rating.curve import Fit
 from gaugewise.rating.intake import Intake
 from gaugewise.rating.methods import METHODS
 from gaugewise.rating.model import Equation, RatingModel
 from gaugewise.results import Result
 from gaugewise.wording import count
+
+LEAST_AHEAD = 10  # gaugings: the median error of fewer is luck, and no headline
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -36,13 +39,20 @@ class RatingResult(Result):
         method, periods = self.model.method, len(self.periods)
         rated = count(len(self.intake.gaugings), "gauging")
         found = f"The {rated} are rated by {METHODS[method].title}"
-        if "periods" in self.fits:
-            found += (
-                "; they show no abrupt shift"
-                if periods == 1
-                else f"; they fall into {periods} periods"
-            )
+        if periods > 1:
+            found += f"; they fall into {periods} periods"
+        elif self._shows_no_shift():
+            found += "; they show no abrupt shift"
         return f"{self.model.skill} {found}.".strip()
+
+    def _shows_no_shift(self) -> bool:
+        """One period says so only where two were possible, and the rating itself has no jump."""
+        return (
+            "periods" in self.fits
+            and self.settings["max_periods"] > 1
+            and self.intake.gaugings.flowing.sum() >= 2 * LEAST_GAUGINGS
+            and not self.model.curve.changing(self.model.visits + 0.5).any()
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
         equation = self.equation.law.table().assign(
@@ -98,5 +108,6 @@ def skill_sentence(scores: pd.DataFrame) -> str:
     def miss(row: pd.Series) -> str:
         return f"{np.expm1(row['median_abs_log_error']):.1%}"
 
-    later = "" if ahead.empty else f", and by {miss(ahead)} when carried on past the last gauging"
+    enough = ahead.get("n", 0) >= LEAST_AHEAD
+    later = f", and by {miss(ahead)} when carried on past the last gauging" if enough else ""
     return f"Discharge is typically off by {miss(between)} at gaugings left out of the fit{later}."

@@ -15,8 +15,14 @@ ROUNDS = 3
 SCREENED = 150  # gaugings enough to draw a resistant line through
 
 
-def _outlying(residual: Floats, stage: Floats, stated: Floats) -> Mask:
+def _residuals(gaugings: Gaugings, law: PowerLaw) -> Floats:
+    least = gaugings.discharge.min() / 1000
+    return np.log(gaugings.discharge / np.maximum(law(gaugings.stage), least))
+
+
+def _outlying(gaugings: Gaugings, residual: Floats) -> Mask:
     """Judged among gaugings of like stage, since low flows scatter more."""
+    stage, stated = gaugings.stage, gaugings.relative_error()
     error = np.empty(len(stage))
     few = np.sqrt(1 + 12 / len(stage))
     for rows in np.array_split(np.argsort(stage), np.clip(len(stage) // 30, 1, 5)):
@@ -47,13 +53,13 @@ def _resistant_fit(gaugings: Gaugings, max_segments: int) -> tuple[PowerLaw, Mas
             max_segments=max_segments,
             visits=gaugings.take(kept).visits,
         )
-        residual = np.log(discharge / np.maximum(law(stage), discharge.min() / 1000))
-        new_kept = ~_outlying(residual, stage, stated)
+        residual = _residuals(gaugings, law)
+        new_kept = ~_outlying(gaugings, residual)
         settled = (new_kept == kept).all() and (attempt > 0 or np.ptp(stated) == 0)
         if settled or attempt == ROUNDS or not gaugings.take(new_kept).can_be_rated:
             break
         # What the stated uncertainties leave unexplained is the curve's own error.
-        own = max(np.mean(residual[kept] ** 2 - stated[kept] ** 2), LEAST_ERROR**2 / 4)
+        own = max(float(np.mean(residual[kept] ** 2 - stated[kept] ** 2)), LEAST_ERROR**2 / 4)
         kept, weight = new_kept, 1 / (own + stated**2)
     return law, kept, weight
 
@@ -68,6 +74,8 @@ def fit_static(everything: Gaugings, options: Options) -> Fit:
     if flood.any():
         weight[flood] = np.median(weight[~flood])
         law = with_flood(law, gaugings.take(kept), flood[kept], weight[kept], options.max_segments)
+        # Overbank gaugings that looked wild without the flood may lie on the way up to it.
+        kept |= ~_outlying(gaugings, _residuals(gaugings, law))
     reasons = np.full(len(everything), "", dtype=object)
     below = gaugings.discharge < law(gaugings.stage)
     reasons[everything.flowing] = departure_reasons(~kept, below=below)

@@ -11,8 +11,6 @@ from gaugewise.rating.power_law import PowerLaw
 from gaugewise.rating.scatter import Scatter, measure_scatter
 from gaugewise.storable import storable
 
-WILD = 4.0  # standard errors
-
 
 @storable("rating-stepped")
 @dataclass(frozen=True)
@@ -71,8 +69,6 @@ def stepped(
     floor = gaugings.discharge.min() / 10
     fitted = np.maximum(_by_period(laws, period, gaugings.stage), floor)
     residual = np.log(gaugings.discharge / fitted)
-    # New gaugings are not screened, so outliers count towards the scatter, though not in full.
-    limit = WILD * np.sqrt(np.mean(residual[kept] ** 2))
     shifts = [
         np.log(np.maximum(old(np.median(stage)), floor) / new(np.median(stage)))
         for old, new, stage in zip(laws, laws[1:], stages[1:], strict=False)
@@ -84,7 +80,8 @@ def stepped(
         gauged=np.array([[stage.min(), stage.max()] for stage in stages]),
         scatter=measure_scatter(
             gaugings,
-            residual.clip(-limit, limit),
+            residual,
+            kept,
             parameters=sum(law.parameters for law in laws),
             shifts=np.array(shifts),
         ),

@@ -1,11 +1,14 @@
 """The report of a rating."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from gaugewise.rating import RatingResult
 from gaugewise.rating.methods import METHODS
 from gaugewise.report import rating_charts as charts
 from gaugewise.report.page import Block, Chart, Code, Page, Section, Table, build_page
+from gaugewise.tables import numbers
 from gaugewise.wording import cell, count
 
 MOST_LISTED = 60
@@ -31,6 +34,10 @@ def rating_page(result: RatingResult) -> Page:
     ]
     title = f"Rating of {result.model.target} on {result.model.stage}"
     return Page(title, [section for section in sections if section.blocks])
+
+
+def _stages(result: RatingResult, stages: Iterable[float]) -> list[str]:
+    return [charts.stage_text(result, stage) for stage in stages]
 
 
 def _curves(result: RatingResult) -> Section:
@@ -78,6 +85,7 @@ def _history(result: RatingResult) -> Section:
     if result.model.clock is None:
         return Section("Residuals", [Chart("residuals", charts.residuals(result))])
     periods = result.periods[["period", "start", "end", "n", "outliers", "b", "h0", "c"]]
+    periods = periods.assign(h0=_stages(result, periods["h0"]))
     segments = " Further segments are in periods.csv." if "b_2" in result.periods else ""
     return Section(
         "How the rating has changed",
@@ -85,7 +93,7 @@ def _history(result: RatingResult) -> Section:
             Chart(
                 "fixed_stage",
                 charts.fixed_stage(result),
-                "Discharge at the mean gauged stage. It rises after scour and falls after "
+                "Discharge at the median gauged stage. It rises after scour and falls after "
                 "deposition or weed growth. Dotted lines part the periods.",
             ),
             Chart(
@@ -102,6 +110,7 @@ def _in_force(result: RatingResult) -> Section:
     table = result.table
     day = table["date"].iloc[0]
     rows = table.iloc[:: max(len(table) // 10, 1)].drop(columns="date")
+    rows.index = pd.Index(_stages(result, rows.index), name="stage")
     return Section(
         f"The rating on {day}" if day else "Equation and table",
         [
@@ -136,7 +145,8 @@ def _skill(result: RatingResult) -> Section:
 
 
 def _outliers(result: RatingResult) -> Section:
-    rows, intake = result.gaugings, result.intake
+    rows, intake = result.gaugings.copy(), result.intake
+    rows[intake.stage] = _stages(result, numbers(intake.table, intake.stage))
     listed, columns = rows["outlier"], [intake.stage, intake.discharge, "fitted", "reason"]
     blocks: list[Block] = []
     if "pinax_outlier" in rows:

@@ -32,6 +32,12 @@ CROSS = {"symbol": "x-thin", "size": 8, "line": {"width": 1.5, "color": RED}}
 LOG_AXIS = {"type": "log", "dtick": "D2", "minorloglabels": "complete", "tickformat": "~g"}
 
 
+def stage_text(result: RatingResult, stage: float) -> str:
+    """To a thousandth of the table's range or finer, however high the datum is."""
+    decimals = max(3 - int(np.floor(np.log10(np.ptp(result.table.index.to_numpy())))), 0)
+    return "" if np.isnan(stage) else f"{stage:.{decimals}f}"
+
+
 def _measured(result: RatingResult) -> tuple[Floats, Floats]:
     intake = result.intake
     return numbers(intake.table, intake.stage), numbers(intake.table, intake.discharge)
@@ -45,10 +51,9 @@ def curves(result: RatingResult, *, log: bool) -> go.Figure:
     if log:
         kept = kept.take(kept.flowing)
         lowest, span = kept.stage.min(), np.ptp(kept.stage)
-        origin = float(
-            f"{np.clip(result.periods['h0'].min(), lowest - span / 2, lowest - span / 25):.5g}"
-        )
-        x_title = f"{model.stage} {'−' if origin >= 0 else '+'} {abs(origin):g}"
+        foot = np.clip(result.periods["h0"].min(), lowest - span / 2, lowest - span / 25)
+        origin = float(stage_text(result, foot))
+        x_title = f"{model.stage} {'−' if origin >= 0 else '+'} {stage_text(result, abs(origin))}"
     figure = new_figure(x_title, model.target, height=440)
 
     def shown(flow: Floats) -> Floats:
@@ -73,16 +78,12 @@ def curves(result: RatingResult, *, log: bool) -> go.Figure:
             "outlinewidth": 0,
         }
         marker |= {"color": years, "colorscale": TIME_COLOURS, "colorbar": bar}
-    for day in (
-        []
-        if model.is_static
-        else np.unique(kept.day[np.linspace(0, len(kept) - 1, CURVES_DRAWN).astype(int)])
-    ):
+    drawn = np.linspace(0, len(kept) - 1, 0 if model.is_static else CURVES_DRAWN).astype(int)
+    for day in np.unique(kept.day[drawn]):
         stage = stages_on(str(dates(day)))
         stage = stage[stage > origin] if log else stage
-        colour = sample_colorscale(TIME_COLOURS, [(day - kept.day[0]) / max(np.ptp(kept.day), 1)])[
-            0
-        ]
+        age = (day - kept.day[0]) / max(np.ptp(kept.day), 1)
+        (colour,) = sample_colorscale(TIME_COLOURS, [age])
         figure.add_scatter(
             x=stage - origin,
             y=shown(model.curve.discharge(np.full(len(stage), day), stage)),
@@ -124,7 +125,8 @@ def curves(result: RatingResult, *, log: bool) -> go.Figure:
 def _frame(values: Floats, log: bool) -> dict[str, object]:
     values = np.log10(values) if log else values
     margin = np.ptp(values) / 20
-    return {"range": [values.min() - margin, values.max() + margin], **(LOG_AXIS if log else {})}
+    axis = LOG_AXIS | {"dtick": "D2" if np.ptp(values) > 1 else "D1"} if log else {}
+    return {"range": [values.min() - margin, values.max() + margin], **axis}
 
 
 def _part_periods(figure: go.Figure, result: RatingResult) -> go.Figure:
@@ -140,10 +142,12 @@ def _part_periods(figure: go.Figure, result: RatingResult) -> go.Figure:
 def fixed_stage(result: RatingResult) -> go.Figure:
     """Figures 8, 10 and 12 of Rozos et al."""
     model, gaugings = result.model, result.intake.gaugings
-    level = float(gaugings.stage[result.fits[model.method].reasons == ""].mean())
+    # A stage that was gauged: across a change of datum, the mean is one that no water reached.
+    kept = gaugings.flowing & (result.fits[model.method].reasons == "")
+    level = float(np.quantile(gaugings.stage[kept], 0.5, method="higher"))
     day = np.unique(np.linspace(gaugings.day[0], gaugings.day[-1], DAYS_DRAWN).round())
     stage, x = np.full(len(day), level), dates(day).astype(str)
-    figure = new_figure("", f"{model.target} at a stage of {level:.4g}")
+    figure = new_figure("", f"{model.target} at a stage of {stage_text(result, level)}")
     estimate, lower, upper = model.curve.band(day, stage, 0.95)
     figure.add_trace(band(x, lower, upper, "95% interval"))
     for name, fit in result.fits.items():
