@@ -34,5 +34,6 @@ def cell(value: object) -> str:
     if isinstance(value, Integral):
         return str(value)
     if isinstance(value, Real):
-        return "" if math.isnan(value) else figure(float(value), 4)
+        digits = 6 if 100 <= abs(float(value)) < 10_000 else 4  # an elevation keeps its centimetres
+        return "" if math.isnan(value) else figure(float(value), digits)
     return str(value)

@@ -139,7 +139,7 @@ class Regression(Model):
             lines[0] += f", in steps of {spoken(step)}"
         lines += ["", "Inputs and their training ranges:"]
         ranges = zip(self.inputs, self.domain.low, self.domain.high, strict=True)
-        lines += [f"  {name}: {figure(low, 4)} to {figure(high, 4)}" for name, low, high in ranges]
+        lines += [f"  {name}: {figure(low, 6)} to {figure(high, 6)}" for name, low, high in ranges]
         known = {name: value for name, value in self.held_out.items() if np.isfinite(value)}
         lines += ["", "Scores on rows that were held out:"]
         lines += [f"  {name}: {figure(value, 6)}" for name, value in known.items()]
