@@ -19,7 +19,7 @@ KEPT = Path(__file__).parent / "saved_models"
 def test_a_kept_model_gives_its_recorded_estimates(path):
     model = gw.load_model(path)
     estimates = model.predict(gw.read_table(path.with_name(path.stem.split("-")[0] + ".csv")))
-    recorded = pd.read_csv(path.with_suffix(".expected.csv"), index_col=0).fillna({"flag": ""})
+    recorded = pd.read_csv(path.with_suffix(".expected.csv"), converters={"flag": str})
     assert estimates["flag"].tolist() == recorded["flag"].tolist()
     for column in ("estimate", "lower", "upper"):
         assert estimates[column].tolist() == pytest.approx(recorded[column].tolist(), nan_ok=True)
