@@ -19,8 +19,8 @@ KEPT = Path(__file__).parent / "saved_models"
 def test_a_kept_model_gives_its_recorded_estimates(path):
     model = gw.load_model(path)
     estimates = model.predict(gw.read_table(path.with_name(path.stem.split("-")[0] + ".csv")))
-    recorded = pd.read_csv(path.with_suffix(".expected.csv"), converters={"flag": str})
-    assert estimates["flag"].tolist() == recorded["flag"].tolist()
+    recorded = pd.read_csv(path.with_suffix(".expected.csv"), dtype={"flag": str})
+    assert estimates["flag"].tolist() == recorded["flag"].fillna("").tolist()
     for column in ("estimate", "lower", "upper"):
         assert estimates[column].tolist() == pytest.approx(recorded[column].tolist(), nan_ok=True)
     assert model.target in gw.explain(model)
