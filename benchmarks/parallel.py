@@ -17,15 +17,16 @@ OXYGEN = ["--target", "do_mg_l"]
 
 
 def cases(scratch):
-    # Eight stretches of one record stand in for eight stations.
-    record = pd.read_csv(TRENTON).dropna(subset="do_mg_l").tail(8 * 500)
-    record["site"] = [f"stretch {row // 500}" for row in range(len(record))]
+    # Stretches of one record stand in for stations.
+    record = pd.read_csv(TRENTON).dropna(subset="do_mg_l").tail(20 * 330)
+    record["site"] = [f"stretch {row // 330}" for row in range(len(record))]
     record.to_csv(scratch / "network.csv", index=False)
-    sweep = ["--vary", "width=100:900", "--vary", "imperv=10:90", "--samples", "4096"]
+    sweep = ["--vary", "roughness=x0.7:1.3", "--output", "outfall_peak", "--samples", "1024"]
     return {
-        "tuning": (["compare", TRENTON, *OXYGEN], "predictions.csv"),
+        "default": (["compare", TRENTON, *OXYGEN], "predictions.csv"),
+        "folds": (["compare", TRENTON, *OXYGEN, "--folds", "8"], "predictions.csv"),
         "sites": (["compare", scratch / "network.csv", *OXYGEN, "--by", "site"], "sites.csv"),
-        "sweep": (["swmm", "sweep", SHARED / "swmm" / "paper.inp", *sweep], "runs.csv"),
+        "sweep": (["swmm", "sweep", SHARED / "swmm" / "example1.inp", *sweep], "runs.csv"),
     }
 
 
