@@ -59,6 +59,4 @@ if __name__ == "__main__":
     for rows in map(int, sys.argv[1:] or [350_000, 3_500_000]):
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             seconds, megabytes = pool.submit(whole_run, rows).result()
-        print(
-            f"{rows:,} rows: {seconds:.0f} s ({seconds / peer:.1f}× GridSearchCV), {megabytes:,.0f} MB"
-        )
+        print(f"{rows:,} rows: {seconds:.0f} s ({seconds / peer:.1f}×), {megabytes:,.0f} MB")
