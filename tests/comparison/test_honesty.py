@@ -54,6 +54,13 @@ def test_pure_noise_gets_no_claim_of_skill(river, rows, seed):
     assert result.headline().startswith("No skill")
 
 
+def test_where_a_line_is_exact_rounding_error_earns_nothing_a_lead(river):
+    table = river.assign(do_mg_l=14 - 0.2 * river["temp_c"])
+    result = gw.compare(table, target="do_mg_l", models=["linear", "m5", "lgp", "blend"])
+    assert result.model.name == "linear" and "Nothing beat the baseline" in result.headline()
+    assert not result.verdict.runner_up.lead.real
+
+
 def test_choosing_on_the_test_folds_is_shown_to_flatter(storms):
     noise = storms.assign(y=np.random.default_rng(3).normal(size=40))
     result = gw.compare(noise, target="y", models=["svr"], folds=5, repeats=2)

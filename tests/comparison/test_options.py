@@ -33,6 +33,20 @@ def test_a_name_with_commas_can_be_an_input(river):
     assert result.model.inputs == ["Temp, °C (S/N: 1)", "ph@1"]
 
 
+def test_a_column_with_an_at_sign_in_its_name_is_no_lag(river):
+    table = river.rename(columns={"temp_c": "temp@10"})
+    for inputs in (None, "temp@10,ph,flow"):
+        model = gw.compare(table, target="do_mg_l", inputs=inputs, models="linear").model
+        plain = gw.compare(river, target="do_mg_l", models="linear").model
+        assert model.predict(table)["estimate"].equals(plain.predict(river)["estimate"])
+
+
+def test_a_table_past_the_limit_is_refused(river, monkeypatch):
+    monkeypatch.setattr("gaugewise.comparison.dataset.MOST_CELLS", 2000)
+    with pytest.raises(gw.GaugewiseError, match="800 rows of 3 inputs are past the limit"):
+        gw.compare(river, target="do_mg_l")
+
+
 def test_the_blend_cancels_a_planted_sensor_drift_and_names_what_it_derived(river):
     result = gw.compare(river, target="do_mg_l", models=["m5", "blend"])
     errors = result.scores.set_index("model")["rmse"]

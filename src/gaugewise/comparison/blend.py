@@ -11,6 +11,7 @@ from gaugewise.comparison.lineup import Borrowed, Contender
 from gaugewise.comparison.recipe import Recipe
 from gaugewise.comparison.rows import Rows
 from gaugewise.comparison.rules import Rules
+from gaugewise.evaluation.significance import rounding_error
 from gaugewise.evaluation.tuning import errors_of
 from gaugewise.features.derived import SEASON, TIME_OF_DAY, saturation_name, trailing_name
 from gaugewise.features.quantities import may_drift
@@ -128,7 +129,7 @@ def mix(entries: list[Entry], observed: Floats) -> tuple[Mixture, float]:
 
 
 def _weighted(entries: list[Entry], observed: Floats) -> Mixture:
-    errors = np.array([entry.tuned.error for entry in entries]) + 1e-12 * np.abs(observed).max()
+    errors = np.array([entry.tuned.error for entry in entries]) + rounding_error(observed)
     weights = (errors / errors.min()) ** -SHARPNESS
     weights *= [1 if entry.recipe.departures else WEIGHT_WITHOUT_HISTORY for entry in entries]
     ranked = np.argsort(-weights, kind="stable")

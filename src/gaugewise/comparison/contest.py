@@ -8,14 +8,14 @@ import numpy as np
 from gaugewise.arrays import Floats, Ints
 from gaugewise.comparison.blend import Mixture, kernel_members, mix
 from gaugewise.comparison.entry import Entry, Failure, enter
-from gaugewise.comparison.lineup import BLEND
+from gaugewise.comparison.lineup import BASELINES, BLEND
 from gaugewise.comparison.rows import Rows
 from gaugewise.comparison.rules import Rules
 from gaugewise.comparison.self_feeding import feedback_for, with_feedback
 from gaugewise.errors import GaugewiseError
 from gaugewise.evaluation.domain import Domain
 from gaugewise.evaluation.intervals import Circumstances, Interval
-from gaugewise.evaluation.significance import lead
+from gaugewise.evaluation.significance import lead, rounding_error
 from gaugewise.evaluation.splits import Split
 from gaugewise.evaluation.tuning import errors_of
 from gaugewise.features.derived import Derived
@@ -182,9 +182,10 @@ def _choose(
         causes |= {name: "diverges when self-fed" for name, _ in finalists if name in eligible}
         told = "; ".join(f"{name}: {reason.rstrip('.')}" for name, reason in causes.items())
         raise GaugewiseError(f"No model could be chosen ({told}); try other --models or --inputs.")
-    best = min(able, key=lambda key: able[key].error)
+    exact = rounding_error(np.concatenate(observed))
+    best = min(able, key=lambda key: max(able[key].error, exact))  # baselines come first
     blends = [key for key in able if key[0] == BLEND]
-    if not blends or best[0] == "mean":
+    if not blends or best[0] in BASELINES:
         return best
     # The best of many tuned models owes part of its score to luck, so it must beat the blend
     # on every fold, and by more than chance.

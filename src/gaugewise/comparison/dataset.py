@@ -26,6 +26,7 @@ from gaugewise.tables.columns import own_columns, with_readable_names
 from gaugewise.wording import cell, count, listed
 
 FEWEST_ROWS = 10
+MOST_ROWS, MOST_CELLS = 5_000_000, 30_000_000
 UNPAIRED = "no sensor reading near enough"
 Moment: TypeAlias = str | pd.Timestamp
 
@@ -70,7 +71,7 @@ class _Source:
         return None if step is None else step / pd.Timedelta(days=1)
 
     def in_record(self, name: str) -> bool:
-        return self.matches is None or split_lag(name)[0] not in self.table.columns
+        return self.matches is None or not {name, split_lag(name)[0]} & set(self.table.columns)
 
     def at_rows(self, values: Floats) -> Floats:
         if self.matches is None:
@@ -89,7 +90,7 @@ class _Source:
         columns: Columns = {}
         for name in names:
             home = self.record if self.in_record(name) else self.table
-            if home is not self.record and split_lag(name)[1]:
+            if home is not self.record and name not in home.columns:
                 raise GaugewiseError(f"{name}: with --with, lags come from the sensor record only.")
             found = {name: input_values(home, name, step)}
             found |= derived.from_inputs(found, home.index, step)
@@ -146,6 +147,11 @@ def prepare(
         reasons[f"no {name}"] = np.isnan(columns[name])
     positions, dropped = _account(reasons)
     _require_enough(table, positions, dropped)
+    if len(positions) > min(MOST_ROWS, MOST_CELLS // len(names)):
+        raise GaugewiseError(
+            f"{len(positions):,} rows of {count(len(names), 'input')} are past the limit of "
+            f"{MOST_ROWS:,} rows or {MOST_CELLS:,} values; use --resample, --from or fewer inputs."
+        )
 
     derived = Derived()
     if derive:

@@ -59,7 +59,8 @@ def _names_in(text: str, table: pd.DataFrame) -> list[str]:
             del parts[0]
             continue
         for length in range(min(len(parts), 8), 0, -1):
-            column, lag = split_lag(",".join(parts[:length]))
+            name = ",".join(parts[:length]).strip()
+            column, lag = (name, 0) if name in table.columns else split_lag(name)
             try:
                 names.append(lagged_name(find_column(table, column), lag))
             except GaugewiseError:

@@ -13,6 +13,7 @@ from gaugewise.comparison.lineup import BLEND
 from gaugewise.comparison.rules import Rules
 from gaugewise.comparison.trial import Trial
 from gaugewise.evaluation import scores
+from gaugewise.evaluation.significance import rounding_error
 from gaugewise.evaluation.tuning import errors_of
 from gaugewise.tables.columns import bounded_columns
 from gaugewise.wording import figure
@@ -63,7 +64,8 @@ class HeldOut:
         return np.bincount(row, values) / np.bincount(row)
 
     def squared_errors(self, estimates: Floats) -> Floats:
-        return self.by_row((estimates - self.observed) ** 2)
+        errors = np.maximum(np.abs(estimates - self.observed), rounding_error(self.observed))
+        return self.by_row(errors**2)
 
     def error(self, estimates: Floats) -> float:
         return float(errors_of(estimates, self.observed, self.rules.criterion))

@@ -24,6 +24,11 @@ class Lead:
         return self.low > 0
 
 
+def rounding_error(observed: Floats) -> float:
+    """Errors smaller than this are the computer's, and tell no model from another."""
+    return 1e-9 * float(np.abs(observed).max())
+
+
 def memory(series: Floats) -> float:
     """How many rows count as one independent row: the integrated autocorrelation time."""
     if len(series) < 4 or np.ptp(series) == 0:

@@ -49,8 +49,11 @@ def earlier_rows(days: Floats, lag: int, step_days: float) -> Ints:
 
 
 def input_values(table: pd.DataFrame, name: str, step_days: float | None) -> Floats:
-    """The values of a plain or lagged input, for every row of `table`."""
-    column, lag = split_lag(name)
+    """The values of a plain or lagged input, for every row of `table`.
+
+    A column that really has `@` in its name is used as it is.
+    """
+    column, lag = (name, 0) if name in table.columns else split_lag(name)
     values = numbers(table, find_column(table, column))
     if not lag:
         return values
