@@ -1,6 +1,7 @@
 """From the user's tables to complete rows, with an account of every row left out."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -13,6 +14,7 @@ from gaugewise.comparison.inputs import (
     InputSets,
     derivable,
     named_sets,
+    union,
     without_sparse,
 )
 from gaugewise.comparison.rows import Rows
@@ -51,7 +53,7 @@ class Dataset:
 
     @property
     def inputs(self) -> list[str]:
-        return _union(self.input_sets)
+        return union(self.input_sets)
 
     def reordered(self, order: Ints) -> "Dataset":
         return replace(self, positions=self.positions[order], rows=self.rows.take(order))
@@ -65,7 +67,7 @@ class _Source:
     record: pd.DataFrame
     matches: Ints | None = None
 
-    @property
+    @cached_property
     def step_days(self) -> float | None:
         step = tables.time_step(self.record.index)
         return None if step is None else step / pd.Timedelta(days=1)
@@ -137,7 +139,7 @@ def prepare(
     else:
         both = table if sensors is None else tables.pair(source.table[:0], source.record[:0])
         input_sets = named_sets(inputs, both)
-    names = _union(input_sets)
+    names = union(input_sets)
     _refuse_giveaways(names, target, events)
 
     columns = source.columns(names, Derived())
@@ -180,10 +182,6 @@ def on_or_after(index: pd.Index, moment: Moment, option: str) -> Mask:
     if not isinstance(index, pd.DatetimeIndex):
         raise GaugewiseError(f"{option} needs a time column, and none was found.")
     return np.asarray(index >= tables.in_zone(moment, index))
-
-
-def _union(input_sets: list[list[str]]) -> list[str]:
-    return list(dict.fromkeys(name for names in input_sets for name in names))
 
 
 def _is_finer(table: pd.DataFrame, resample: str) -> bool:

@@ -51,6 +51,10 @@ def named_sets(inputs: InputSets, table: pd.DataFrame) -> list[list[str]]:
     return sets
 
 
+def union(input_sets: list[list[str]]) -> list[str]:
+    return list(dict.fromkeys(name for names in input_sets for name in names))
+
+
 def _names_in(text: str, table: pd.DataFrame) -> list[str]:
     """The columns in `a,b@1,c`. Loggers put commas in names, so the longest match wins."""
     parts, names = text.split(","), []

@@ -11,7 +11,7 @@ from gaugewise.arrays import Floats
 from gaugewise.comparison.presets import Preset, grid
 from gaugewise.comparison.recipe import Recipe
 from gaugewise.errors import GaugewiseError
-from gaugewise.features.lags import split_lag
+from gaugewise.features.lags import lags_of, split_lag
 from gaugewise.features.quantities import is_discharge, is_stage
 from gaugewise.models import families
 from gaugewise.models.family import Effort, Family, Settings
@@ -137,12 +137,11 @@ def _family_of(name: str, own: Any) -> tuple[type[Family], list[Settings]]:
 
 def _inputs_for(name: str, target: str, inputs: list[str], *, by_name: bool) -> list[str]:
     """The inputs that this model uses; none where it does not apply."""
-    lags = {item: split_lag(item) for item in inputs}
     if name == "persistence":
-        past = [item for item, (column, _) in lags.items() if column == target]
-        return sorted(past, key=lambda item: lags[item][1])[:1]
+        past = lags_of(target, inputs)
+        return sorted(past, key=past.__getitem__)[:1]
     if name == "powerlaw":
-        current = [item for item, (_, lag) in lags.items() if not lag]
+        current = [item for item in inputs if not split_lag(item)[1]]
         stages = [item for item in current if is_stage(item) and not is_stage(target)]
         if stages and (by_name or is_discharge(target) or len(current) == 1):
             return stages[:1]

@@ -9,7 +9,7 @@ from gaugewise.comparison.dataset import FEWEST_ROWS, Dataset, Moment, on_or_aft
 from gaugewise.comparison.presets import Preset
 from gaugewise.errors import GaugewiseError
 from gaugewise.evaluation.splits import Split, block_folds, shuffled_folds
-from gaugewise.features.lags import split_lag
+from gaugewise.features.lags import lags_of
 from gaugewise.models.family import Effort
 from gaugewise.wording import cell, count
 
@@ -62,11 +62,6 @@ def make_plan(
     return _holdout(data, ordered, asked, preset.test_share or TEST_SHARE, seed)
 
 
-def longest_target_lag(data: Dataset) -> int:
-    lags = map(split_lag, data.inputs)
-    return max((lag for column, lag in lags if column == data.target), default=0)
-
-
 def _is_series(data: Dataset) -> bool:
     if data.events is not None:
         return False
@@ -94,7 +89,8 @@ def _cross_validation(
             f"--repeats must be from 1 to {MOST_SPLITS // folds} for {folds} folds."
         )
     if ordered:
-        splits = block_folds(rows, folds, repeats=repeats, purge=longest_target_lag(data))
+        purge = max(lags_of(data.target, data.inputs).values(), default=0)
+        splits = block_folds(rows, folds, repeats=repeats, purge=purge)
         kind = "unbroken blocks of the series"
     else:
         data = data.reordered(np.random.default_rng(seed).permutation(rows))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gaugewise.comparison.censoring import filled
+from gaugewise.comparison.inputs import union
 from gaugewise.comparison.lineup import BASELINES, Lineup
 from gaugewise.comparison.recipe import Recipe
 from gaugewise.comparison.rows import Logs, Rows
@@ -16,7 +17,7 @@ from gaugewise.evaluation.splits import (
     forward_folds,
 )
 from gaugewise.features.derived import Derived
-from gaugewise.features.lags import split_lag
+from gaugewise.features.lags import lags_of
 from gaugewise.features.quantities import cannot_be_negative
 from gaugewise.features.transforms import Transform, skewness
 from gaugewise.models.family import Effort
@@ -45,11 +46,7 @@ class Rules:
 
     @property
     def inputs(self) -> list[str]:
-        return list(dict.fromkeys(name for names in self.input_sets for name in names))
-
-    def target_lags(self, inputs: list[str]) -> dict[str, int]:
-        lags = {name: split_lag(name) for name in inputs}
-        return {name: lag for name, (column, lag) in lags.items() if column == self.target}
+        return union(self.input_sets)
 
     def bounds(self, rows: Rows) -> tuple[float, float]:
         floor = 0.0 if cannot_be_negative(self.target, rows.y[~rows.censored]) else -np.inf
@@ -61,7 +58,7 @@ class Rules:
     def tuning_folds(self, rows: int) -> list[Split]:
         if self.ordered and not self.nested and rows >= FEWEST_ROWS_FOR_FORWARD_FOLDS:
             return forward_folds(rows)
-        purge = min(max(self.target_lags(self.inputs).values(), default=0), rows // 5)
+        purge = min(max(lags_of(self.target, self.inputs).values(), default=0), rows // 5)
         return [
             Split(fold.train, fold.test[spaced_rows(len(fold.test), MOST_VALIDATION_ROWS)])
             for fold in block_folds(rows, 5 if rows < 1000 else 3, purge=purge)

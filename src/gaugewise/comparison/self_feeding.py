@@ -7,7 +7,7 @@ import numpy as np
 from gaugewise.arrays import Floats
 from gaugewise.comparison.rows import Rows
 from gaugewise.comparison.rules import Rules
-from gaugewise.features.lags import earlier_rows
+from gaugewise.features.lags import earlier_rows, lags_of
 from gaugewise.fitted.feedback import Feedback, Run
 from gaugewise.fitted.pipeline import Ensemble
 from gaugewise.fitted.regression import Regression
@@ -21,7 +21,7 @@ FEWEST_ROWS_A_BIN = 8
 
 def feedback_for(inputs: list[str], rows: Rows, rules: Rules) -> Feedback | None:
     """None unless the target's past is among the inputs."""
-    lags = rules.target_lags(inputs)
+    lags = lags_of(rules.target, inputs)
     if not lags or rules.step_days is None:
         return None
     limit = 1000 * float(np.abs(rows.y).max())

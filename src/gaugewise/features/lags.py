@@ -8,7 +8,7 @@ import pandas as pd
 from gaugewise.arrays import Floats, Ints
 from gaugewise.errors import GaugewiseError
 from gaugewise.tables import find_column, numbers, source_name
-from gaugewise.tables.clock import ticks
+from gaugewise.tables.clock import nearest_rows, ticks
 
 MICROSECONDS_A_DAY = 86_400e6
 DAYS_A_YEAR = 365.2425
@@ -26,6 +26,12 @@ def lagged_name(column: str, lag: int) -> str:
     return f"{column}@{lag}" if lag else column
 
 
+def lags_of(column: str, inputs: list[str]) -> dict[str, int]:
+    """The inputs that are `column`'s past, each with its lag."""
+    parts = {name: split_lag(name) for name in inputs}
+    return {name: lag for name, (own, lag) in parts.items() if own == column}
+
+
 def days_of(index: pd.Index) -> Floats:
     """Days since 1970 for each row; NaN where there is no time."""
     if not isinstance(index, pd.DatetimeIndex):
@@ -38,14 +44,10 @@ def earlier_rows(days: Floats, lag: int, step_days: float) -> Ints:
     dated = np.flatnonzero(~np.isnan(days))
     if not len(dated):
         return np.full(len(days), -1)
-    known, first = np.unique(days[dated], return_index=True)
     if 30 <= step_days <= 31:  # a monthly record: twelve steps must make a year
         step_days = DAYS_A_YEAR / 12
-    wanted, reach = days - lag * step_days, JITTER_IN_STEPS * step_days
-    after = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
-    before = np.maximum(after - 1, 0)
-    nearest = np.where(wanted - known[before] <= np.abs(known[after] - wanted), before, after)
-    return np.where(np.abs(known[nearest] - wanted) <= reach, dated[first[nearest]], -1)
+    found = nearest_rows(days[dated], days - lag * step_days, JITTER_IN_STEPS * step_days)
+    return np.where(found >= 0, dated[found], -1)
 
 
 def input_values(table: pd.DataFrame, name: str, step_days: float | None) -> Floats:

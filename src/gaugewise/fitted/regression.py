@@ -118,8 +118,8 @@ class Regression(Model):
     def circumstances(self, columns: Columns, days: Floats, estimate: Floats) -> Circumstances:
         x = matrix(columns, self.inputs)
         lead = lead_days(days, self.training_days)
-        # The season of a row means nothing to a model that learned from rows with no times.
-        days = days + 0 * self.training_days[0]
+        if np.isnan(self.training_days[0]):  # it learned from no series, so it knows no season
+            days = np.full(len(days), np.nan)
         return Circumstances(
             estimate, self.domain.standardised(x), self.domain.novelty(x), days, lead
         )

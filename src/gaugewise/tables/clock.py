@@ -19,6 +19,18 @@ _WHOLE_DAY = pd.DateOffset(days=1)
 _INSTANT = pd.DateOffset(microseconds=1)
 
 
+def nearest_rows(known: np.ndarray, wanted: np.ndarray, reach: float) -> Ints:
+    """For each wanted time, the position in `known` of the nearest, or -1 if none is in reach.
+
+    `known` may be in any order, but not empty. Ties go to the earlier time, then the first row.
+    """
+    times, first = np.unique(known, return_index=True)
+    after = np.minimum(np.searchsorted(times, wanted), len(times) - 1)
+    before = np.maximum(after - 1, 0)
+    nearest = np.where(wanted - times[before] <= abs(times[after] - wanted), before, after)
+    return np.where(abs(times[nearest] - wanted) <= reach, first[nearest], -1)
+
+
 def ticks(times: pd.DatetimeIndex) -> Ints:
     """Microseconds since 1970, in UTC where the zone is known."""
     return times.to_numpy(dtype="datetime64[us]").view(np.int64)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gaugewise.arrays import Ints
-from gaugewise.tables.clock import own_clock, ticks, time_step, times_of
+from gaugewise.tables.clock import nearest_rows, own_clock, ticks, time_step, times_of
 from gaugewise.tables.columns import (
     CLOCK_OFFSET,
     folded,
@@ -64,12 +64,8 @@ def match_times(
     timed, dated = np.flatnonzero(~sensors.isna()), ~samples.isna()
     if len(timed) == 0:
         return positions
-    readings, first = np.unique(ticks(sensors)[timed], return_index=True)
-    wanted = ticks(samples)[dated]
-    after = np.minimum(np.searchsorted(readings, wanted), len(readings) - 1)
-    before = np.maximum(after - 1, 0)
-    nearest = np.where(wanted - readings[before] <= abs(readings[after] - wanted), before, after)
-    positions[dated] = np.where(abs(readings[nearest] - wanted) <= reach, timed[first[nearest]], -1)
+    found = nearest_rows(ticks(sensors)[timed], ticks(samples)[dated], reach)
+    positions[dated] = np.where(found >= 0, timed[found], -1)
     return positions
 
 
